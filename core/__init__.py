@@ -1,0 +1,1 @@
+"""The compute package: files and settings in, results out. It draws nothing."""

@@ -1,0 +1,38 @@
+"""The two ways in which a study stops without a result."""
+
+from dataclasses import dataclass
+
+_ROWS_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One thing to change in the input. `rows` are numbered as a spreadsheet shows them."""
+
+    message: str
+    column: str | None = None
+    rows: tuple[int, ...] = ()
+
+    def __str__(self) -> str:
+        place = [f'column "{self.column}"'] if self.column else []
+        if self.rows:
+            named = ", ".join(map(str, self.rows[:_ROWS_NAMED]))
+            unnamed = len(self.rows) - _ROWS_NAMED
+            more = f" and {unnamed:,} more" if unnamed > 0 else ""
+            place.append(f"{'row' if len(self.rows) == 1 else 'rows'} {named}{more}")
+        return f"{self.message} ({'; '.join(place)})" if place else self.message
+
+
+class InputError(Exception):
+    """The files or settings can't give an answer. Each problem says what to change."""
+
+    def __init__(self, *problems: Problem | str) -> None:
+        super().__init__(*problems)
+        self.problems = tuple(Problem(p) if isinstance(p, str) else p for p in problems)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))
+
+
+class Cancelled(Exception):  # noqa: N818 - a request, not an error
+    """Raised by a progress listener to stop the study that called it."""

@@ -1,0 +1,1 @@
+"""Learning curves, their costs and the optimal sample size."""

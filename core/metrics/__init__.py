@@ -1,0 +1,1 @@
+"""How well scores rank and forecast a yes-or-no outcome."""

@@ -1,0 +1,78 @@
+"""How well scores put responders first: ROC, AUC, the coverage curve (VCCC) and lift.
+
+Everything is derived from one tally of outcomes by distinct score. Rows that tie are taken in
+equal shares, so no figure depends on the order of the rows.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from core.values import Flags, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Responders and others at each score, from the highest score down. Shapes: (scores,)."""
+
+    responders: Floats
+    others: Floats
+
+    @classmethod
+    def of(cls, outcome: Flags, score: Floats) -> Self:
+        return cls.of_places(outcome, places(score), np.ones(len(score)))
+
+    @classmethod
+    def of_places(cls, outcome: Flags, place: Ints, weight: Floats) -> Self:
+        """From `places(score)`, so that resampling needn't sort again."""
+        responders = np.bincount(place, weights=weight * outcome)
+        return cls(responders, np.bincount(place, weights=weight) - responders)
+
+    @property
+    def response_rate(self) -> float:
+        return float(self.responders.sum() / (self.responders.sum() + self.others.sum()))
+
+    def roc(self) -> tuple[Floats, Floats]:
+        """False and true positive rates, from (0, 0) to (1, 1)."""
+        return _running_share(self.others), _running_share(self.responders)
+
+    def auc(self) -> float:
+        """The chance that a responder outranks another row; NaN unless there are both."""
+        false_rate, true_rate = self.roc()
+        return float(np.trapezoid(true_rate, false_rate))
+
+    def vccc(self) -> tuple[Floats, Floats]:
+        """Share of the list taken and share of responders reached (Chang 2013, equation 6)."""
+        return _running_share(self.responders + self.others), _running_share(self.responders)
+
+    def vccc_area(self) -> float:
+        taken, reached = self.vccc()
+        return float(np.trapezoid(reached, taken))
+
+    def coverage(self, share: ArrayLike) -> Floats:
+        """The share of responders within the top `share` of the list."""
+        return np.interp(np.asarray(share, dtype=float), *self.vccc())
+
+    def lift(self, bands: int = 10) -> Floats:
+        """Each equal band's response rate over the average, best band first."""
+        return np.diff(self.coverage(np.linspace(0, 1, bands + 1))) * bands
+
+    def hit_rate(self) -> float:
+        """The share of right calls when as many rows are called responders as there were."""
+        return float(self.coverage(self.response_rate))
+
+
+def places(score: Floats) -> Ints:
+    """Each row's place among the distinct scores, 0 for the highest."""
+    return np.unique(-np.asarray(score, dtype=float), return_inverse=True)[1]
+
+
+def auc(outcome: Flags, score: Floats) -> float:
+    return Tally.of(outcome, score).auc()
+
+
+def _running_share(counts: Floats) -> Floats:
+    running = np.concatenate([[0.0], np.cumsum(counts)])
+    return running / running[-1] if running[-1] else np.full_like(running, np.nan)

@@ -1,0 +1,1 @@
+"""Saved runs and the worker process that fits them."""

@@ -1,0 +1,1 @@
+"""When to show video ads."""
