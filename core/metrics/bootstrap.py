@@ -26,7 +26,7 @@ def resampled_figures(
     draws: int = 500,
     seed: int = 0,
 ) -> dict[str, Floats]:
-    """Each model's figures on the same resamples, shaped (draws, ...), so differences are paired."""
+    """Each model's figures, shaped (draws, ...), on the same resamples: differences are paired."""
     ranked = {model: places(score) for model, score in scores.items()}
     measured: dict[str, list[ArrayLike]] = {model: [] for model in scores}
     for weight in resampled_weights(person, draws, seed):
