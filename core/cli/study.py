@@ -1,0 +1,162 @@
+"""What the three study commands share: options, settings, a progress bar and the outputs."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+import rich.console
+import rich.progress
+import typer
+
+from core.errors import InputError
+from core.files.table import Reading, Source, Table
+from core.job import Example, Job
+from core.progress import Progress
+from core.runs.settings_file import read_settings_file, settings_to_toml
+
+# The dashboard package draws the report, and hands its writer down as the context's object.
+type ReportWriter = Callable[[Job[Any, Any], Any, Any, Mapping[str, Source], bool], str]
+
+
+def file_option(help_text: str) -> Any:  # noqa: ANN401 - Typer's option marker
+    return typer.Option(exists=True, dir_okay=False, metavar="FILE", help=help_text)
+
+
+def comma_list(text: str | None) -> list[str] | None:
+    return None if text is None else [part.strip() for part in text.split(",") if part.strip()]
+
+
+@dataclass(frozen=True)
+class Request:
+    """A command's own options, by table and by setting. None means "not given".
+
+    `instead(tables, settings, out)` replaces the study, for commands that stop short of it.
+    """
+
+    files: Mapping[str, Sequence[Path] | None]
+    settings: Mapping[str, object] = field(default_factory=dict)
+    instead: Callable[[Mapping[str, Table], Any, Path], None] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SharedOptions:
+    out: Annotated[Path, typer.Option(file_okay=False, help="The folder to write to.")]
+    example: Annotated[bool, typer.Option("--example", help="Use the bundled example.")] = False
+    example_name: Annotated[str | None, typer.Option(help="Use another example.")] = None
+    models: Annotated[str | None, typer.Option(metavar="A,B", help="Fit only these.")] = None
+    seed: Annotated[int | None, typer.Option(help="Seeds every random choice.")] = None
+    settings: Annotated[Path | None, file_option("Settings, as the dashboard exports.")] = None
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[TABLE.]ROLE=NAME", help="The header of a role. Repeatable."),
+    ] = None
+    date_order: Annotated[str | None, typer.Option(help="day-first or month-first.")] = None
+    decimal: Annotated[str | None, typer.Option(help="The decimal mark: . or ,")] = None
+    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None
+    time_zone: Annotated[str | None, typer.Option(help="Such as Europe/Berlin.")] = None
+
+
+def study_command(job: Job[Any, Any], describe: Callable[..., Request]) -> Callable[..., None]:
+    """A Typer command with the options and help of `describe`, then the shared options."""
+    own = inspect.signature(describe).parameters
+    shared = inspect.signature(SharedOptions).parameters
+
+    def command(context: typer.Context, **values: Any) -> None:  # noqa: ANN401
+        options = SharedOptions(**{name: values.pop(name) for name in shared})
+        _carry_out(job, describe(**values), options, context.obj)
+
+    context = inspect.signature(command).parameters["context"]
+    parameters = [context, *own.values(), *shared.values()]
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    command.__doc__ = describe.__doc__
+    return command
+
+
+def _carry_out(
+    job: Job[Any, Any], request: Request, options: SharedOptions, write_report: ReportWriter
+) -> None:
+    example = _example(job, request, options)
+    stored, readings = read_settings_file(options.settings) if options.settings else ({}, {})
+    typed = {**request.settings, "models": comma_list(options.models), "seed": options.seed}
+    base = example.settings.model_dump() if example else {}
+    settings = job.settings_type.checked(base | stored | _given(typed))
+    sources = example.sources if example else _sources(job, request, options, readings)
+
+    options.out.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if request.instead:
+        request.instead(job.load_tables(sources), settings, options.out)
+        return
+    with _progress_bar() as progress:
+        result = job.run(sources, settings, progress.part(0, 0.97))
+        progress("Writing the results", 0.97)
+        job.write_outputs(result, options.out)
+        report = write_report(job, result, settings, sources, bool(example and example.simulated))
+        (options.out / "report.html").write_text(report, encoding="utf-8")
+        (options.out / "settings.toml").write_text(settings_to_toml(settings, sources), "utf-8")
+        progress("Done", 1)
+    if example and example.simulated:
+        typer.echo("These figures come from simulated data.")
+    for label, figure in job.summarise(result).items():
+        typer.echo(f"{label}: {figure}")
+
+
+def _given[T](values: Mapping[str, T | None]) -> dict[str, T]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _example(job: Job[Any, Any], request: Request, options: SharedOptions) -> Example[Any] | None:
+    wanted = options.example or options.example_name
+    if bool(wanted) == any(request.files.values()):
+        raise InputError("Give either your own files or --example. See --help for the options.")
+    return job.example(options.example_name or job.examples[0].name) if wanted else None
+
+
+def _sources(
+    job: Job[Any, Any], request: Request, options: SharedOptions, readings: Mapping[str, Any]
+) -> dict[str, Source]:
+    files = {table: tuple(paths) for table, paths in request.files.items() if paths}
+    columns = _columns(job, files, options.column or [])
+    answers = _given(
+        {name: getattr(options, name) for name in ("date_order", "decimal", "sheet", "time_zone")}
+    )
+    sources = {}
+    for table, paths in files.items():
+        reading = Reading.checked(readings.get(table, {}) | answers)
+        reading = reading.model_copy(update={"columns": reading.columns | columns[table]})
+        sources[table] = Source(paths=paths, reading=reading)
+    return sources
+
+
+def _columns(
+    job: Job[Any, Any], files: Mapping[str, object], assignments: Sequence[str]
+) -> dict[str, dict[str, str]]:
+    """Each table's mapping. A bare role applies to every given table that has it."""
+    roles = {s.name: [role.name for role in s.roles] for s in job.schemas if s.name in files}
+    columns: dict[str, dict[str, str]] = {table: {} for table in roles}
+    for assignment in sorted(assignments, key=lambda text: "." in text.partition("=")[0]):
+        target, equals, header = assignment.partition("=")
+        only, _, role = target.strip().rpartition(".")
+        tables = [table for table in roles if role in roles[table] and only in ("", table)]
+        if not equals or not tables:
+            known = ", ".join(dict.fromkeys(name for names in roles.values() for name in names))
+            raise InputError(f'--column "{assignment}" should be ROLE=NAME. The roles: {known}.')
+        for table in tables:
+            columns[table][role] = header
+    return columns
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Progress]:
+    with rich.progress.Progress(
+        rich.progress.BarColumn(),
+        rich.progress.TaskProgressColumn(),
+        rich.progress.TimeElapsedColumn(),
+        rich.progress.TextColumn("{task.description}", markup=False),
+        console=rich.console.Console(stderr=True),
+    ) as bar:
+        task = bar.add_task("Starting", total=1)
+        yield Progress(lambda stage, done: bar.update(task, description=stage, completed=done))

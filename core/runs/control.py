@@ -1,0 +1,62 @@
+"""Starting and stopping a run's worker process."""
+
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+
+import psutil
+from filelock import FileLock
+
+from core.home import home_folder
+from core.job import StudySettings
+from core.runs.run import Run, State, Status
+
+
+def control_lock() -> FileLock:
+    """Makes a double click, or two tabs, act one after the other."""
+    return FileLock(home_folder("locks") / "control.lock", is_singleton=True)
+
+
+def launch(run: Run) -> None:
+    """Start or resume the run, unless it is under way. Finished pieces aren't computed again."""
+    with control_lock():
+        if run.status.active:
+            return
+        # Its own session, so that the fit outlives a restart of the server.
+        worker = subprocess.Popen(
+            [sys.executable, "-P", "-m", "core.runs.worker", str(run.folder)],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        assert worker.stdout
+        with worker.stdout:
+            worker.stdout.readline()  # The worker speaks once it holds its lock.
+        threading.Thread(target=worker.wait, daemon=True).start()
+
+
+def revise(run: Run, settings: StudySettings) -> None:
+    """Run again on the same data with other settings. The old result stands until then."""
+    with control_lock():
+        if not run.status.active:
+            asked = settings.model_dump(mode="json")
+            run.write_record(run.record.model_copy(update={"settings": asked}))
+            launch(run)
+
+
+def cancel(run: Run) -> None:
+    """End the worker outright: neither a compiler nor a fit on a GPU can be asked to stop."""
+    with control_lock():
+        status = run.status
+        if not status.active or status.pid is None:
+            return
+        with suppress(psutil.NoSuchProcess):
+            worker = psutil.Process(status.pid)
+            for process in [worker, *worker.children(recursive=True)]:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+        with run.worker_lock():
+            if run.status.state != State.DONE:
+                run.write_status(Status(state=State.CANCELLED))

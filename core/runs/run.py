@@ -1,0 +1,160 @@
+"""One saved run: a folder with a copy of the data, the settings, the status and the result."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, ValidationError
+
+from core import storage
+from core.errors import InputError
+from core.files.table import Source
+from core.job import Job, StudySettings
+from core.runs.jobs import job_named
+from core.values import Frozen
+
+FORMAT = 1
+_DAMAGED = "This run's folder is damaged, so it can't be opened. Delete it and run it again."
+
+
+class State(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    INTERRUPTED = "interrupted"
+
+
+class Status(Frozen):
+    state: State
+    stage: str = ""
+    done: float = 0.0
+    problems: tuple[str, ...] = ()
+    pid: int | None = None
+
+    @property
+    def active(self) -> bool:
+        return self.state in (State.QUEUED, State.RUNNING)
+
+
+class Record(Frozen):
+    """What a run is. Paths are relative to its folder; `settings` are the latest asked for."""
+
+    format: int = FORMAT
+    job: str
+    name: str
+    created: datetime
+    simulated: bool
+    sources: dict[str, Source]
+    hashes: dict[str, tuple[str, ...]]
+    settings: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    @property
+    def record(self) -> Record:
+        try:
+            stored = json.loads((self.folder / "run.json").read_bytes())
+            if stored["format"] > FORMAT:
+                raise InputError("A newer Campaign Lens saved this run. Upgrade to open it.")
+            return Record.model_validate(stored)
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise InputError(_DAMAGED) from error
+
+    def write_record(self, record: Record) -> None:
+        self._write("run.json", record)
+
+    def rename(self, name: str) -> None:
+        self.write_record(self.record.model_copy(update={"name": name}))
+
+    @property
+    def job(self) -> Job[Any, Any]:
+        return job_named(self.record.job)
+
+    @property
+    def sources(self) -> dict[str, Source]:
+        """The run's own copies of its files."""
+        return {
+            table: source.model_copy(update={"paths": tuple(self.folder / p for p in source.paths)})
+            for table, source in self.record.sources.items()
+        }
+
+    @property
+    def checkpoints(self) -> storage.Checkpoints:
+        return storage.Checkpoints(self.folder / "checkpoints")
+
+    def shelf(self, name: str) -> storage.Shelf:
+        """Where what the user saves about this run is kept, such as scenarios."""
+        return storage.Shelf(self.folder / "saved" / name)
+
+    def worker_lock(self) -> FileLock:
+        """Held for as long as a worker lives; the system frees it however the worker ends."""
+        return FileLock(self.folder / "worker.lock")
+
+    @property
+    def status(self) -> Status:
+        # Liveness first: a worker writes its last status before it lets go of the lock.
+        alive = self._has_worker()
+        try:
+            status = Status.model_validate_json((self.folder / "status.json").read_bytes())
+        except (OSError, ValidationError):
+            return Status(state=State.INTERRUPTED)
+        return Status(state=State.INTERRUPTED) if status.active and not alive else status
+
+    def write_status(self, status: Status) -> None:
+        self._write("status.json", status)
+
+    @property
+    def revision(self) -> int | None:
+        """Changes whenever the result is replaced; None while there is none."""
+        try:
+            return (self.folder / "result").stat().st_mtime_ns
+        except FileNotFoundError:
+            return None
+
+    def result(self) -> Any:  # noqa: ANN401 - the job's result type
+        return self._load(self.job.result_type, "answer")
+
+    def settings(self) -> Any:  # noqa: ANN401 - the job's settings type
+        """The settings behind the result, which a cancelled revision leaves as they were."""
+        if self.revision is None:
+            return self.job.settings_type.model_validate(self.record.settings)
+        return self._load(self.job.settings_type, "settings")
+
+    def write_result(self, result: object, settings: StudySettings) -> None:
+        with storage.replacing(self.folder / "result") as draft:
+            draft.mkdir()
+            storage.save(result, draft / "answer")
+            storage.save(settings, draft / "settings")
+
+    def _load[T](self, kind: type[T], name: str) -> T:
+        try:
+            return storage.load(kind, self.folder / "result" / name)
+        except (OSError, ValueError, TypeError, EOFError) as error:
+            raise InputError(_DAMAGED) from error
+
+    def _write(self, name: str, value: BaseModel) -> None:
+        with storage.replacing(self.folder / name) as draft:
+            draft.write_text(value.model_dump_json(indent=2), encoding="utf-8")
+
+    def _has_worker(self) -> bool:
+        if not self.folder.is_dir():
+            return False
+        try:
+            # The wait tells a worker from another tab that is asking the same question.
+            with self.worker_lock().acquire(timeout=0.02, poll_interval=0.005):
+                return False
+        except Timeout:
+            return True

@@ -1,0 +1,101 @@
+"""The saved runs: creating, finding and deleting them."""
+
+import hashlib
+import re
+import secrets
+import shutil
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from core.errors import InputError
+from core.files.table import Source
+from core.home import home_folder
+from core.job import Job, StudySettings
+from core.runs import control
+from core.runs.run import Record, Run
+from core.storage import replacing
+
+_RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
+_UPLOAD_LIFE_SECONDS = 24 * 3600
+
+
+def start_run[S: StudySettings](
+    job: Job[S, Any], sources: Mapping[str, Source], settings: S, name: str, simulated: bool = False
+) -> Run:
+    """Copy the files into a new run and start it, unless the same work is already under way."""
+    record = Record(
+        job=job.name,
+        name=name,
+        created=datetime.now(UTC),
+        simulated=simulated,
+        sources={table: _inside_run(table, source) for table, source in sources.items()},
+        hashes={table: tuple(map(_sha256, source.paths)) for table, source in sources.items()},
+        settings=settings.model_dump(mode="json"),
+    )
+    with control.control_lock():
+        for run in list_runs():
+            if run.status.active and _work(run.record) == _work(record):
+                return run
+        run = Run(home_folder("runs") / f"{record.created:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}")
+        with replacing(run.folder) as draft:
+            for table, source in sources.items():
+                for original, copy in zip(source.paths, record.sources[table].paths, strict=True):
+                    (draft / copy).parent.mkdir(parents=True)
+                    shutil.copyfile(original, draft / copy)
+            Run(draft).write_record(record)
+        control.launch(run)
+    return run
+
+
+def find_run(run_id: str) -> Run | None:
+    """The run with this id, which may come from a URL and so is checked before it is a path."""
+    folder = home_folder("runs") / run_id
+    return Run(folder) if _RUN_ID.fullmatch(run_id) and folder.is_dir() else None
+
+
+def list_runs() -> list[Run]:
+    """Every run, newest first, including those that can't be opened."""
+    folders = sorted(home_folder("runs").iterdir(), reverse=True)
+    return [Run(folder) for folder in folders if _RUN_ID.fullmatch(folder.name)]
+
+
+def readable_records() -> dict[Run, Record]:
+    """The runs that can be opened, newest first."""
+    records = {}
+    for run in list_runs():
+        with suppress(InputError):
+            records[run] = run.record
+    return dict(sorted(records.items(), key=lambda entry: entry[1].created, reverse=True))
+
+
+def delete_run(run: Run) -> None:
+    """Remove the run, its copy of the data and the uploads that it was made from."""
+    control.cancel(run)
+    for copy in run.folder.glob("inputs/*/*/*"):
+        shutil.rmtree(home_folder("uploads") / _sha256(copy), ignore_errors=True)
+    shutil.rmtree(run.folder)
+
+
+def clear_stale_uploads() -> None:
+    """Uploads wait only to be copied into a run."""
+    for upload in home_folder("uploads").iterdir():
+        if time.time() - upload.stat().st_mtime > _UPLOAD_LIFE_SECONDS:
+            shutil.rmtree(upload, ignore_errors=True)
+
+
+def _inside_run(table: str, source: Source) -> Source:
+    paths = (Path("inputs", table, str(n), path.name) for n, path in enumerate(source.paths))
+    return source.model_copy(update={"paths": tuple(paths)})
+
+
+def _work(record: Record) -> dict[str, Any]:
+    return record.model_dump(exclude={"name", "created"})
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,69 @@
+"""The process that fits one run: `python -P -m core.runs.worker FOLDER`."""
+
+import errno
+import os
+import sys
+import time
+import traceback
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from core.errors import InputError
+from core.home import home_folder
+from core.progress import Progress
+from core.runs.run import Run, State, Status
+
+_SECONDS_BETWEEN_REPORTS = 0.25
+
+
+@dataclass
+class _StatusWriter:
+    run: Run
+    stage: str = ""
+    written_at: float = 0.0
+
+    def __call__(self, stage: str, done: float) -> None:
+        if stage != self.stage or time.monotonic() > self.written_at + _SECONDS_BETWEEN_REPORTS:
+            self.stage, self.written_at = stage, time.monotonic()
+            status = Status(state=State.RUNNING, stage=stage, done=done, pid=os.getpid())
+            self.run.write_status(status)
+
+
+def fit(run: Run) -> Status:
+    """Do the run's work, and say how it ended."""
+    try:
+        settings = run.job.settings_type.model_validate(run.record.settings)
+        result = run.job.run(run.sources, settings, Progress(_StatusWriter(run)), run.checkpoints)
+        run.write_result(result, settings)
+    except InputError as error:
+        return Status(state=State.FAILED, problems=tuple(map(str, error.problems)))
+    except Exception as error:
+        return Status(state=State.FAILED, problems=(_explain(error, run),))
+    return Status(state=State.DONE, done=1.0)
+
+
+def _explain(error: Exception, run: Run) -> str:
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return "The disk is full. Free some space, then resume the run."
+    if isinstance(error, MemoryError):
+        return "This computer ran out of memory. Close other programs or use a smaller file."
+    # An exception's message can quote the data, so only its type and place are logged.
+    log = run.folder / "error.log"
+    log.write_text("".join([*traceback.format_tb(error.__traceback__), type(error).__name__]))
+    return f"Campaign Lens failed with a {type(error).__name__}. To report it, send us {log}."
+
+
+def main(run: Run) -> None:
+    with run.worker_lock():
+        run.write_status(Status(state=State.QUEUED, stage="Waiting to start", pid=os.getpid()))
+        os.write(sys.stdout.fileno(), b"started\n")
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # One fit at a time: each uses every core.
+        with FileLock(home_folder("locks") / "queue.lock"):
+            run.write_status(fit(run))
+
+
+if __name__ == "__main__":
+    main(Run(Path(sys.argv[1])))

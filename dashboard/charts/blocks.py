@@ -1,0 +1,81 @@
+"""What pages and reports are made of. All text is plain, and is escaped where it is drawn."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+
+@dataclass(frozen=True)
+class Stat:
+    """One headline figure. `detail` stands beneath it, and `help` explains the term."""
+
+    label: str
+    value: str
+    detail: str = ""
+    help: str = ""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a page opens with: one sentence, two to four figures, and what they assume."""
+
+    sentence: str
+    stats: tuple[Stat, ...] = ()
+    caveat: str = ""
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A figure, and the sentence that reads it."""
+
+    title: str
+    reading: str
+    figure: go.Figure
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table whose headers are fit to show. A format is a function, or a string like "{:.1%}"."""
+
+    title: str
+    frame: pd.DataFrame
+    formats: Mapping[str, str | Callable[[Any], str]] = field(default_factory=dict)
+    reading: str = ""
+
+    def formatters(self) -> dict[str, Callable[[Any], str]]:
+        """How each column's values read."""
+        forms: dict[str, str | Callable[[Any], str]] = {
+            **dict.fromkeys(self.frame, str),
+            **dict.fromkeys(self.frame.select_dtypes("number"), _number),
+            **dict.fromkeys(self.frame.select_dtypes("bool"), _yes_or_no),
+            **dict.fromkeys(self.frame.select_dtypes(["datetime", "datetimetz"]), _moment),
+            **{name: form for name, form in self.formats.items() if name in self.frame},
+        }
+        return {name: f.format if isinstance(f, str) else f for name, f in forms.items()}
+
+    def as_text(self, rows: int) -> pd.DataFrame:
+        shown = self.frame.head(rows).astype(object)
+        return pd.DataFrame(
+            {
+                name: ["" if pd.isna(value) else form(value) for value in shown[name]]
+                for name, form in self.formatters().items()
+            }
+        )
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 or value % 1 == 0 else f"{value:.3g}"
+
+
+def _yes_or_no(value: bool) -> str:
+    return "Yes" if value else "No"
+
+
+def _moment(time: pd.Timestamp) -> str:
+    return f"{time:%Y-%m-%d %H:%M:%S}".removesuffix(" 00:00:00")
+
+
+type Block = Answer | Chart | Sheet

@@ -1,0 +1,49 @@
+"""Charts of how well scores separate two outcomes, for any job."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import plotly.graph_objects as go
+
+from core.values import Floats
+from dashboard.charts.style import GUIDE, NO, YES, label, new_figure
+
+
+@dataclass(frozen=True)
+class Curve:
+    name: str
+    colour: str
+    x: Floats
+    y: Floats
+    dash: str = "solid"
+
+    def draw(self, figure: go.Figure) -> None:
+        line = {"color": self.colour, "dash": self.dash, "width": 2}
+        figure.add_scatter(x=self.x, y=self.y, name=label(self.name), mode="lines", line=line)
+
+
+def add_diagonal(figure: go.Figure, name: str, end: float = 1) -> None:
+    line = {"color": GUIDE, "dash": "dot", "width": 1}
+    figure.add_scatter(x=[0, end], y=[0, end], name=name, mode="lines", line=line)
+
+
+def roc_figure(curves: list[Curve], yes: str, no: str) -> go.Figure:
+    """`yes` and `no` name the outcomes in the plural, such as "responders"."""
+    figure = new_figure(
+        f"Share of {no} picked", f"Share of {yes} picked", x_format=".0%", y_format=".0%"
+    )
+    for curve in curves:
+        curve.draw(figure)
+    add_diagonal(figure, "At random")
+    return figure
+
+
+def outcome_histogram(
+    centres: Floats, counts: Mapping[str, Floats], x_title: str, x_format: str = ""
+) -> go.Figure:
+    """Two outcomes' scores, "yes" first, each as shares of its own group."""
+    figure = new_figure(x_title, "Share of the group", x_format=x_format, y_format=".0%")
+    for (name, count), colour in zip(counts.items(), (YES, NO), strict=True):
+        share = count / max(count.sum(), 1)
+        figure.add_bar(x=centres, y=share, name=name, marker_color=colour, opacity=0.65)
+    return figure.update_layout(barmode="overlay", bargap=0.05)

@@ -1,0 +1,178 @@
+"""A page's run: choosing it, starting it, watching it and opening its result."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+import streamlit as st
+
+from core.files.table import Source
+from core.job import Example, Job, StudySettings
+from core.runs import control, store
+from core.runs.run import Run, State, Status
+from core.runs.settings_file import settings_to_toml
+from dashboard.components.page import download, plain, problems_shown, show_problems
+from dashboard.report.page import report_html
+from dashboard.sitemap import ANSWER_PAGES, data_page
+
+_STOPPED = {
+    State.CANCELLED: "This run was cancelled.",
+    State.INTERRUPTED: "This run stopped before it finished.",
+}
+
+
+@dataclass(frozen=True)
+class Finished[S: StudySettings, R]:
+    """A run that has a result. The result is shared between tabs: never change it."""
+
+    run: Run
+    settings: S
+    result: R
+    key: str  # Differs for every result: the key for caches.
+
+    def revise(self, settings: S) -> NoReturn:
+        """Fit again with other settings, keeping the pieces that they don't change."""
+        control.revise(self.run, settings)
+        st.rerun()
+
+
+def open_run(run: Run) -> NoReturn:
+    job = run.record.job
+    st.session_state[f"run of {job}"] = run.id
+    st.switch_page(ANSWER_PAGES[job], query_params={"run": run.id})
+
+
+def start[S: StudySettings](job: Job[S, Any], sources: Mapping[str, Source], settings: S) -> None:
+    """Start a run on the user's files, named after the first, and go to its answer."""
+    name = next(iter(sources.values())).paths[0].name
+    open_run(store.start_run(job, sources, settings, name))
+
+
+def start_example[S: StudySettings](job: Job[S, Any], example: Example[S]) -> None:
+    open_run(
+        store.start_run(job, example.sources, example.settings, example.title, example.simulated)
+    )
+
+
+def example_buttons(job: Job[Any, Any]) -> None:
+    for example in job.examples:
+        if st.button(
+            plain(f"Try: {example.title}"),
+            help=plain(example.description),
+            icon=":material/science:",
+        ):
+            start_example(job, example)
+
+
+def current_run(job: Job[Any, Any]) -> Run | None:
+    """The run in the URL, else the one last opened in this tab, else the job's newest."""
+    runs = {
+        run.id: run for run, record in store.readable_records().items() if record.job == job.name
+    }
+    wanted = [st.query_params.get("run"), st.session_state.get(f"run of {job.name}"), *runs]
+    run = next((runs[run_id] for run_id in wanted if run_id in runs), None)
+    if run:
+        st.session_state[f"run of {job.name}"] = run.id
+        if st.query_params.get("run") != run.id:
+            st.query_params["run"] = run.id
+    return run
+
+
+def finished_run[S: StudySettings, R](
+    job: Job[S, R], while_running: Callable[[Run], None] | None = None
+) -> Finished[S, R] | None:
+    """Draw the current run's name and progress, and give its result if it has one yet.
+
+    `while_running` draws what is finished so far, beneath the progress bar.
+    """
+    run = current_run(job)
+    if run is None:
+        return None
+    # Status first: a run that ends between the two readings must still be watched.
+    status, revision = run.status, run.revision
+    finished = None
+    if revision is not None:
+        with problems_shown():
+            finished = _open(run.id, revision)
+    _show_header(run, finished)
+    if status.active:
+        _watch(run, while_running)
+    elif status.state != State.DONE:
+        _show_stop(run, status, finished)
+    return finished
+
+
+def require_run[S: StudySettings, R](
+    job: Job[S, R], while_running: Callable[[Run], None] | None = None
+) -> Finished[S, R]:
+    """As `finished_run`, but with no result the page says what to do next, and ends."""
+    finished = finished_run(job, while_running)
+    if finished is None and current_run(job) is None:
+        st.info("Nothing to show yet. Upload your data, or try an example.")
+        with st.container(horizontal=True):
+            if st.button("Use my data", type="primary", icon=":material/upload:"):
+                st.switch_page(data_page(job.name))
+            example_buttons(job)
+    return finished or st.stop()
+
+
+@st.cache_resource(max_entries=3, show_spinner="Opening the run")
+def _open(run_id: str, revision: int) -> Finished[Any, Any]:
+    run = store.find_run(run_id)
+    assert run
+    return Finished(run, run.settings(), run.result(), f"{run_id} {revision}")
+
+
+def _show_header(run: Run, finished: Finished[Any, Any] | None) -> None:
+    record = run.record
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(
+            plain(f"{record.name} · {record.created.astimezone():%d %b %Y, %H:%M}"), width="content"
+        )
+        if record.simulated:
+            st.badge("Simulated data", icon=":material/science:", color="orange")
+        st.space("stretch")
+        if finished:
+            settings, result = finished.settings, finished.result
+            download(
+                "Report",
+                "report.html",
+                lambda: report_html(run.job, result, settings, run.sources, record.simulated),
+                "tertiary",
+            )
+            download(
+                "Settings",
+                "settings.toml",
+                lambda: settings_to_toml(settings, run.sources),
+                "tertiary",
+            )
+
+
+@st.fragment(run_every=1)
+def _watch(run: Run, while_running: Callable[[Run], None] | None) -> None:
+    status = run.status
+    if not status.active:
+        st.rerun()
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        st.progress(status.done, plain(status.stage))
+        if st.button("Cancel", icon=":material/stop_circle:"):
+            control.cancel(run)
+            st.rerun()
+    if while_running:
+        while_running(run)
+
+
+def _show_stop(run: Run, status: Status, finished: Finished[Any, Any] | None) -> None:
+    if status.problems:
+        show_problems(status.problems)
+    else:
+        st.warning(f"{_STOPPED[status.state]} What it had finished is kept.")
+    with st.container(horizontal=True):
+        if st.button("Resume", icon=":material/play_arrow:"):
+            control.launch(run)
+            st.rerun()
+        if finished and st.button("Keep the earlier result"):
+            run.write_status(Status(state=State.DONE, done=1.0))
+            st.rerun()
+        if not finished and st.button("Change the data or settings"):
+            st.switch_page(data_page(run.record.job))

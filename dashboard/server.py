@@ -1,0 +1,65 @@
+"""The web server, closed to everything but this machine's own browser."""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from core.assets import asset
+from core.runs.store import clear_stale_uploads
+
+_CONTENT_POLICY = (
+    "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'self'"
+)
+
+
+@dataclass
+class SameOrigin:
+    """Refuses other sites' requests, and has the browser refuse to load from other sites.
+
+    Streamlit would answer a foreign origin by looking up this machine's public address online.
+    """
+
+    app: ASGIApp
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_policy(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message)["Content-Security-Policy"] = _CONTENT_POLICY
+            await send(message)
+
+        headers = Headers(raw=scope.get("headers", []))
+        if headers.get("origin") in (None, f"http://{headers.get('host')}"):
+            await self.app(scope, receive, send_with_policy)
+        else:
+            await PlainTextResponse("Invalid origin", status_code=403)(scope, receive, send)
+
+
+def serve(port: int | None, open_browser: bool) -> None:
+    clear_stale_uploads()
+    config = tomllib.loads(asset(".streamlit", "config.toml").read_text(encoding="utf-8"))
+    options = dict(_dotted(config)) | {"server.headless": not open_browser}
+    if port:
+        options["server.port"] = port
+    # Streamlit's own Host check covers only its socket, not pages, uploads or downloads.
+    guards = [
+        Middleware(TrustedHostMiddleware, allowed_hosts=options["server.allowedHosts"]),
+        Middleware(SameOrigin),
+    ]
+    st.App(Path(__file__).with_name("app.py"), middleware=guards).run(config=options)
+
+
+def _dotted(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in section.items():
+        if isinstance(value, dict):
+            yield from _dotted(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value

@@ -1,0 +1,79 @@
+import pandas as pd
+import streamlit as st
+
+from core.errors import InputError
+from core.runs import store
+from core.runs.run import Run
+from core.wording import count
+from dashboard.charts.blocks import Sheet
+from dashboard.components.page import plain, show
+from dashboard.components.runs import open_run
+
+
+def delete_button(run: Run) -> None:
+    with st.popover("Delete", icon=":material/delete:"):
+        st.markdown("This deletes the run, its copy of your data and all that you saved in it.")
+        if st.button("Delete for good", key=f"delete {run.id}", type="primary"):
+            store.delete_run(run)
+            st.cache_resource.clear()
+            st.cache_data.clear()
+            st.rerun()
+
+
+def rename(run: Run) -> None:
+    if name := st.session_state[f"name {run.id}"].strip():
+        run.rename(name)
+
+
+def run_row(run: Run) -> None:
+    record = run.record
+    st.text_input(
+        "Name",
+        record.name,
+        max_chars=120,
+        key=f"name {run.id}",
+        on_change=rename,
+        args=(run,),
+        label_visibility="collapsed",
+    )
+    facts = [run.job.title, f"{record.created.astimezone():%d %b %Y, %H:%M}", run.status.state]
+    st.caption(plain(" · ".join(facts + ["simulated data"] * record.simulated)))
+    if st.button("Open", key=f"open {run.id}", icon=":material/open_in_new:"):
+        open_run(run)
+
+
+def facts_of(run: Run) -> dict[str, str]:
+    settings = run.settings().model_dump(mode="json")
+    return {
+        "Data": "Simulated" if run.record.simulated else "Real",
+        **run.job.summarise(run.result()),
+        **{f"Setting: {name.replace('_', ' ')}": str(value) for name, value in settings.items()},
+    }
+
+
+st.title("Saved runs", anchor=False)
+records = store.readable_records()
+runs = [*records, *(run for run in store.list_runs() if run not in records)]
+if not runs:
+    st.info("No runs yet. Start one from the home page: each is saved here by itself.")
+    st.stop()
+
+st.markdown(f"{count(len(runs), 'run')} on this computer. Type over a name to change it.")
+for run in runs:
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        try:
+            run_row(run)
+        except InputError as error:
+            st.markdown(plain(f"{run.id}: {error}"), width="stretch")
+        delete_button(run)
+
+finished = [run for run in records if run.revision is not None]
+names = {run: f"{place}. {records[run].name}" for place, run in enumerate(finished, 1)}
+chosen = st.multiselect("Compare runs", finished, format_func=names.__getitem__)
+if chosen:
+    facts = pd.DataFrame({names[run]: pd.Series(facts_of(run)) for run in chosen})
+    same_setting = facts.index.str.startswith("Setting: ") & (
+        facts.nunique(axis=1, dropna=False) == 1
+    )
+    frame = facts[~same_setting].rename_axis("Figure").reset_index()
+    show(Sheet("Runs side by side", frame, reading="Only the settings that differ are listed."))

@@ -1,0 +1,41 @@
+import shutil
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.browser.driving import serving, settle
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture(scope="module")
+def server_home(tmp_path_factory):
+    return tmp_path_factory.mktemp("server")
+
+
+@pytest.fixture(scope="module")
+def address(executable, server_home):
+    with serving(executable, server_home) as url:
+        yield url
+
+
+@pytest.fixture
+def page(browser, address):
+    """The home page in a new tab. The test fails if the tab asks any other host for anything."""
+    requested = []
+    with browser.new_context(viewport={"width": 1280, "height": 900}, base_url=address) as context:
+        context.set_default_timeout(60_000)
+        context.on("request", lambda request: requested.append(urlsplit(request.url)))
+        tab = context.new_page()
+        tab.goto("/")
+        settle(tab)
+        yield tab
+    assert {url.hostname for url in requested if url.scheme.startswith("http")} == {"localhost"}

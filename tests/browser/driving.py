@@ -1,0 +1,90 @@
+"""Starting the dashboard and using it as a person would."""
+
+import os
+import socket
+import subprocess
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+FIT_TIMEOUT_MS = 300_000
+expect.set_options(timeout=60_000)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serving(executable, home, port=None):
+    """The dashboard's address, served from an empty folder."""
+    port = port or free_port()
+    Path(home).mkdir(parents=True, exist_ok=True)
+    command = [executable, "--port", str(port), "--no-browser"]
+    environment = os.environ | {"CAMPAIGNLENS_HOME": str(home)}
+    with subprocess.Popen(command, env=environment, cwd=home) as server:
+        try:
+            while not _listening(port):
+                assert server.poll() is None, "the server stopped"
+                time.sleep(0.1)
+            yield f"http://localhost:{port}"
+        finally:
+            server.terminate()
+
+
+def _listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def settle(page):
+    """Wait until the page has been redrawn, and see that it didn't fail."""
+    page.wait_for_timeout(400)
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    expect(page.get_by_test_id("stException")).to_have_count(0, timeout=1000)
+
+
+def click(page, name):
+    page.get_by_role("button", name=name).first.click()
+    settle(page)
+
+
+def go_to(page, path):
+    """Follow the sidebar's link to a page such as "donors-rank"."""
+    page.get_by_test_id("stSidebarNav").locator(f'a[href*="/{path}"]').click()
+    settle(page)
+
+
+def wait_for_result(page):
+    """Wait until the run on this page has finished."""
+    expect(page.get_by_role("button", name="Report")).to_be_visible(timeout=FIT_TIMEOUT_MS)
+    expect(page.get_by_test_id("stProgress")).to_have_count(0, timeout=FIT_TIMEOUT_MS)
+    settle(page)
+
+
+def downloaded(page, name):
+    """The file that a button gives."""
+    with page.expect_download() as pending:
+        page.get_by_role("button", name=name).first.click()
+    return Path(pending.value.path())
+
+
+def drag_slider(page, name, share):
+    """Drag a slider's handle to a share of its track."""
+    slider = page.get_by_test_id("stSlider").filter(has_text=name).first
+    slider.scroll_into_view_if_needed()
+    track, handle = slider.bounding_box(), slider.get_by_role("slider").bounding_box()
+    height = handle["y"] + handle["height"] / 2
+    page.mouse.move(handle["x"] + handle["width"] / 2, height)
+    page.mouse.down()
+    page.mouse.move(track["x"] + share * track["width"], height, steps=5)
+    page.mouse.up()
+    settle(page)
+
+
+def headline(page):
+    return page.get_by_test_id("stMain").locator("h3").first

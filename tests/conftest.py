@@ -1,0 +1,42 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import hypothesis
+import pytest
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test touches the user's own saved runs."""
+    monkeypatch.setenv("CAMPAIGNLENS_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def reference_data():
+    folder = os.environ.get("CAMPAIGNLENS_REFERENCE_DATA")
+    if not folder:
+        pytest.skip("CAMPAIGNLENS_REFERENCE_DATA is not set")
+    return Path(folder).absolute()
+
+
+@pytest.fixture(scope="session")
+def executable():
+    """The installed command: this environment's, or the one that CAMPAIGNLENS_COMMAND names."""
+    return os.environ.get("CAMPAIGNLENS_COMMAND") or Path(sys.executable).with_name("campaignlens")
+
+
+@pytest.fixture
+def campaignlens(executable, tmp_path):
+    """Runs the command in an empty folder."""
+
+    def run(*arguments):
+        command = [executable, *map(str, arguments)]
+        return subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=False)
+
+    return run
