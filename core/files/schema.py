@@ -1,7 +1,10 @@
 """What a study needs of a table: its columns' roles."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
+
+from core.files.table import Table
 
 
 class Kind(Enum):
@@ -9,11 +12,14 @@ class Kind(Enum):
 
     ID = auto()  # str, as typed
     TEXT = auto()  # str; a blank is missing
+    CATEGORY = auto()  # as TEXT, with spellings that differ only in case made one
+    POSTCODE = auto()  # as TEXT, with the zeros that a spreadsheet took from ZIP codes put back
     DATE = auto()  # datetime64[us] at midnight, with no time zone
-    TIME = auto()  # datetime64[us] in the reading's time zone
+    TIME = auto()  # datetime64[us] as the clock showed in the reading's time zone
     MONEY = auto()  # float64
     NUMBER = auto()  # float64
     FLAG = auto()  # bool; "boolean" where the role allows blanks
+    ANY = auto()  # as FLAG, and a count above zero is a yes
 
 
 @dataclass(frozen=True)
@@ -21,7 +27,8 @@ class Role:
     """One column that a study understands.
 
     A required role needs a column, and a row that is blank there is left out unless `blank_ok`.
-    `aliases` are other headers to suggest; `examples` fill the template file.
+    `aliases` are other headers to suggest; `examples` fill the template file. `meanings` are what
+    the user may say that each value means. A `rare` role is folded away when columns are chosen.
     """
 
     name: str
@@ -32,14 +39,27 @@ class Role:
     blank_ok: bool = False
     aliases: tuple[str, ...] = ()
     examples: tuple[str, ...] = ()
+    meanings: tuple[str, ...] = ()
+    rare: bool = False
+
+    @property
+    def needs_value(self) -> bool:
+        return self.required and not self.blank_ok
 
 
 @dataclass(frozen=True)
 class Schema:
-    """One kind of table. With `keeps_others`, columns with no role stay, as numbers or text."""
+    """One kind of table.
+
+    With `keeps_others`, columns with no role stay, as numbers, dates or text. A log that comes in
+    `several_files` counts once a row that two of them hold. `treat` turns parsed rows into the
+    rows that a study sees.
+    """
 
     name: str
     label: str
     help: str
     roles: tuple[Role, ...]
     keeps_others: bool = False
+    several_files: bool = False
+    treat: Callable[[Table], Table] | None = None

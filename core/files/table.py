@@ -1,22 +1,57 @@
 """A user's file, how to read it, and the table that results."""
 
-from dataclasses import dataclass
+# ruff: noqa: RUF012 - pydantic copies defaults
+
+import zoneinfo
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, Self
 
+import numpy as np
 import pandas as pd
+from pydantic import field_validator
 
-from core.values import Frozen
+from core.values import Flags, Frozen
+
+type DateOrder = Literal["day-first", "month-first", "year-first"]
+type Decimal = Literal[".", ","]
+type OtherKind = Literal["number", "flag", "date", "text", "skip"]
+
+NO_COLUMN = ""
+ALL_SHEETS = "*"
 
 
 class Reading(Frozen):
-    """The user's decisions about a file. What is unset is worked out, or asked if ambiguous."""
+    """The user's decisions about a file. What is unset is worked out, or asked if ambiguous.
 
-    columns: dict[str, str] = {}  # role -> header  # noqa: RUF012 - pydantic copies defaults
+    `date_order` and `decimal` settle the columns whose own values don't.
+    """
+
+    columns: dict[str, str] = {}  # role -> header, or NO_COLUMN
     sheet: str | None = None
-    date_order: Literal["day-first", "month-first"] | None = None
-    decimal: Literal[".", ","] | None = None
+    header_row: int | None = None
+    date_order: DateOrder | None = None
+    decimal: Decimal | None = None
     time_zone: str = "UTC"
+    meanings: dict[str, dict[str, str]] = {}  # role -> value in the file -> what it means
+    kinds: dict[str, OtherKind] = {}  # header of a column with no role -> how to read it
+    preset: str | None = None
+
+    @field_validator("time_zone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        if name != "UTC" and name not in zoneinfo.available_timezones():
+            raise ValueError(f'"{name}" is not a time zone. Use a name such as America/New_York')
+        return name
+
+    def changed(self, setting: tuple[str, ...], value: object) -> Self:
+        """A copy with one setting changed: `("decimal",)`, or `("meanings", "type", "Pledge")`."""
+        fields = self.model_dump()
+        holder: dict[str, Any] = fields
+        for name in setting[:-1]:
+            holder = holder.setdefault(name, {})
+        holder[setting[-1]] = value
+        return self.model_validate(fields)
 
 
 class Source(Frozen):
@@ -26,12 +61,24 @@ class Source(Frozen):
     reading: Reading = Reading()
 
 
+def listed(
+    rows: object = (), reason: object = "", column: object = "", value: object = ""
+) -> pd.DataFrame:
+    """Rows to show the user, each with a reason and any column and value at fault."""
+    frame = pd.DataFrame({"row": np.asarray(rows, dtype=np.int64)})
+    texts = {"reason": reason, "column": column, "value": value}
+    return frame.assign(**texts).astype(dict.fromkeys(texts, "str"))
+
+
 @dataclass(frozen=True)
 class Table:
     """A parsed table, and an account of every row that isn't in it.
 
     `rows` has a column for each role found, under the role's name, then any other columns that the
-    schema keeps. Its index is the row's number in the file. `left_out` has `row` and `reason`.
+    schema keeps. Its index is the row's number in the file, and runs on through further `files`
+    (name -> rows before it). `rows_read` is the length of `rows` plus that of `left_out`.
+    `blanked` lists unreadable values whose rows were kept. `tallies` has, for each role with
+    meanings, its `value`, `rows`, `meaning` and, for gifts, `amount`.
     """
 
     rows: pd.DataFrame
@@ -39,3 +86,22 @@ class Table:
     rows_read: int
     reading: Reading
     notes: tuple[str, ...] = ()
+    blanked: pd.DataFrame = field(default_factory=listed)
+    tallies: dict[str, pd.DataFrame] = field(default_factory=dict)
+    files: dict[str, int] = field(default_factory=dict)
+
+    def without(self, unwanted: Flags | pd.Series, reason: str, role: str | None = None) -> Self:
+        """Leave out some rows, showing what they hold for `role`."""
+        if not unwanted.any():
+            return self
+        gone = self.rows[unwanted]
+        shown = (
+            (self.reading.columns.get(role, role), gone[role].astype("str").fillna("").array)
+            if role
+            else ()
+        )
+        left_out = pd.concat([self.left_out, listed(gone.index, reason, *shown)], ignore_index=True)
+        return replace(self, rows=self.rows[~unwanted], left_out=left_out)
+
+    def noting(self, note: str) -> Self:
+        return replace(self, notes=(*self.notes, note))

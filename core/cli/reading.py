@@ -1,0 +1,85 @@
+"""The options that say how to read a file, which every command shares."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from core.errors import InputError
+from core.files.schema import Schema
+from core.files.table import Reading, Source
+
+_ANSWERS = ("date_order", "decimal", "sheet", "header_row", "time_zone")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadingOptions:
+    column: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[TABLE.]ROLE=NAME",
+            help="The header of a role, or nothing for none. Repeatable.",
+        ),
+    ] = None
+    meaning: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[TABLE.]ROLE:VALUE=MEANING",
+            help="What a value means, as in 'type:Grant=leave out'. Repeatable.",
+        ),
+    ] = None
+    date_order: Annotated[
+        str | None, typer.Option(help="day-first, month-first or year-first.")
+    ] = None
+    decimal: Annotated[str | None, typer.Option(help="The decimal mark: . or ,")] = None
+    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook, or * for all.")] = None
+    header_row: Annotated[int | None, typer.Option(help="The row with the column names.")] = None
+    time_zone: Annotated[str | None, typer.Option(help="Such as Europe/Berlin.")] = None
+
+    def sources(
+        self,
+        schemas: Sequence[Schema],
+        files: Mapping[str, Sequence[Path] | None],
+        stored: Mapping[str, Any],
+    ) -> dict[str, Source]:
+        """Each table's files, read as `stored` in a settings file and then as these options say.
+
+        A role with no table before it applies to every given table that has it.
+        """
+        given = [schema for schema in schemas if files.get(schema.name)]
+        answers = {name: value for name in _ANSWERS if (value := getattr(self, name)) is not None}
+        readings = {s.name: Reading.checked(stored.get(s.name, {}) | answers) for s in given}
+        changes = [*map(_column, self.column or []), *map(_meaning, self.meaning or [])]
+        for target, setting, value in sorted(changes, key=lambda change: "." in change[0]):
+            only, _, role = target.strip().rpartition(".")
+            for table in _tables_with(role, [s for s in given if only in ("", s.name)], given):
+                readings[table] = readings[table].changed((setting[0], role, *setting[1:]), value)
+        return {
+            table: Source(paths=tuple(files[table] or ()), reading=reading)
+            for table, reading in readings.items()
+        }
+
+
+def _column(text: str) -> tuple[str, tuple[str, ...], str]:
+    target, equals, header = text.partition("=")
+    if not equals:
+        raise InputError(f'--column "{text}" should be ROLE=NAME.')
+    return target, ("columns",), header
+
+
+def _meaning(text: str) -> tuple[str, tuple[str, ...], str]:
+    target, _, rest = text.partition(":")
+    value, _, meaning = rest.rpartition("=")
+    if not (value and meaning):
+        raise InputError(f'--meaning "{text}" should be ROLE:VALUE=MEANING.')
+    return target, ("meanings", value), meaning.strip()
+
+
+def _tables_with(role: str, among: Sequence[Schema], given: Sequence[Schema]) -> list[str]:
+    tables = [schema.name for schema in among if role in (r.name for r in schema.roles)]
+    if not tables:
+        known = ", ".join(dict.fromkeys(r.name for schema in given for r in schema.roles))
+        raise InputError(f'"{role}" is no role of the files given. The roles: {known}.')
+    return tables

@@ -1,0 +1,132 @@
+"""Finding the table on a sheet, among titles, empty rows, totals and footers."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from core.errors import InputError
+from core.files.cells import Cells, Fetch, held, unique_headers
+from core.files.questions import quoted
+from core.files.table import listed
+from core.files.text import as_mask, matches
+from core.values import Flags, Ints
+
+TOP_ROWS = 100
+_FOOT_ROWS = 50
+
+_VALUE = re.compile(r"[-+($€£ ]*\d[-\d.,:/ T]*[)%€Z]?")
+_TOTAL = (
+    r"(?i)^\s*((grand|report) |sub-? ?)?(totals?|sum|summe|gesamt)\b[\s:]*(\(.*\)|\d+ \w+)?\s*$"
+)
+_PROSE = re.compile(r"(?i)\S+ +\S+ +\S|©|copyright|confidential|^#|^`{3}|^\(?\d+ (rows|records)")
+
+
+@dataclass(frozen=True)
+class Sought:
+    """What marks the table's header: `known` counts the cells of a row that name a role."""
+
+    known: Callable[[Sequence[str]], int]
+    header_row: int | None = None
+
+    def header_in(self, top: Sequence[Sequence[str]]) -> int:
+        """The header's position among a sheet's first rows."""
+        if self.header_row is not None:
+            if not (0 < self.header_row <= len(top) and _filled(top[self.header_row - 1])):
+                raise InputError(f"Row {self.header_row} holds no column names.")
+            return self.header_row - 1
+        filled = [_filled(row) for row in top]
+        widest = max(map(len, filled), default=0)
+        if not widest:
+            raise InputError("It is empty. Export it again.")
+        values = [sum(bool(_VALUE.fullmatch(cell)) for cell in row) for row in filled]
+        first_full = next(n for n, row in enumerate(filled) if 2 * len(row) > widest)
+        candidates = [n for n, row in enumerate(filled) if row and 2 * values[n] < len(row)]
+        known = {n: self.known(filled[n]) for n in candidates}
+        # Below a row with values, only the names of roles make a header.
+        first_values = next((n for n in range(first_full, len(top)) if values[n]), len(top))
+        candidates = [n for n in candidates if n <= first_full or not values[n] or known[n] > 1]
+        best = max(
+            candidates,
+            key=lambda n: (known[n], n <= first_values, len(filled[n]) - values[n]),
+            default=None,
+        )
+        if best is None or (not known[best] and best > first_values and len(filled[best]) < widest):
+            raise InputError("It has no row of column names. Add one above the data.")
+        return best
+
+
+def _filled(row: Sequence[str]) -> list[str]:
+    return [text for cell in row if (text := cell.strip())]
+
+
+def laid_out(
+    columns: list[pa.Array], rows: Ints, header: int, skipped: pd.DataFrame | None = None
+) -> Cells:
+    """Cells from a sheet's text, given the rows' numbers and the header's position."""
+    names = [column[header].as_py() for column in columns]
+    counts = np.zeros(len(rows), dtype=np.int32)
+    # The first filled cell labels a row.
+    labels = pa.nulls(len(rows), pa.large_string())
+    kept = []
+    for place, column in enumerate(columns):
+        filled = as_mask(pc.not_equal(pc.ascii_trim_whitespace(column), ""))
+        if (filled & (counts == 0)).any():
+            labels = pc.coalesce(labels, pc.if_else(filled, column, None))
+        counts += filled
+        if filled[header:].any():
+            kept.append(place)
+
+    places = np.arange(len(rows))
+    total = matches(labels, _TOTAL)
+    foot = _foot(labels, counts, total, len(kept), header)
+    reasons = {
+        "Empty row": counts == 0,
+        "Title above the column names": places < header,
+        "Total row": total & ((places >= foot) | (counts < len(kept))),
+        "Footer below the table": places >= foot,
+        "Column names again": _equal_to_header([columns[place] for place in kept[:3]], header),
+    }
+    # Blank lines at the end are no part of a table.
+    unclaimed = (places != header) & (places <= np.flatnonzero(counts)[-1])
+    lists = [] if skipped is None else [skipped]
+    for reason, applies in reasons.items():
+        gone = np.flatnonzero(applies & unclaimed)
+        lists.append(listed(rows[gone], reason, value=labels.take(gone).fill_null("").to_pylist()))
+        unclaimed &= ~applies
+
+    headers = unique_headers(names)
+    data = _selection(unclaimed)
+    found: dict[str, Fetch] = {headers[place]: held(data(columns[place])) for place in kept}
+    if not unclaimed.any():
+        shown = ", ".join(quoted(header) for header in list(found)[:5])
+        raise InputError(f"It has column names ({shown}) but no rows of data below them.")
+    return Cells(found, rows[unclaimed], pd.concat(lists, ignore_index=True))
+
+
+def _selection(wanted: Flags) -> Callable[[pa.Array], pa.Array]:
+    """Picks rows from a column, without a copy where they lie together."""
+    places = np.flatnonzero(wanted)
+    if len(places) and places[-1] - places[0] + 1 == len(places):
+        return lambda column: column[places[0] : places[-1] + 1]
+    return lambda column: column.filter(wanted)
+
+
+def _foot(labels: pa.Array, counts: np.ndarray, total: Flags, width: int, header: int) -> int:
+    """Where the data ends. A last row that merely has blanks is still data."""
+    foot = np.flatnonzero(counts)[-1] + 1
+    for place in range(foot - 1, max(header, foot - _FOOT_ROWS), -1):
+        lone = counts[place] == 1 and width > 1
+        if total[place] or (lone and _PROSE.search(labels[place].as_py())):
+            foot = place
+        elif counts[place] and not lone:
+            break
+    return int(foot)
+
+
+def _equal_to_header(columns: list[pa.Array], header: int) -> Flags:
+    return np.all([as_mask(pc.equal(column, column[header])) for column in columns], axis=0)

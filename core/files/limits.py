@@ -1,0 +1,13 @@
+"""How much the reader takes. Each bound is far above real use."""
+
+UPLOAD_BYTES = 2**30
+UNPACKED_BYTES = 4 * 2**30  # of one text file, workbook or zip archive
+UNPACK_RATIO = 500  # real exports shrink by up to 50 times
+ALWAYS_UNPACKED_BYTES = 64 * 2**20
+FILES = 2_000
+ROWS = 200_000_000
+COLUMNS = 20_000
+KEPT_COLUMNS = 2_000
+CATEGORIES = 100_000
+MEANINGS = 1_000  # gift types, statuses or event names
+CHANNELS = 200

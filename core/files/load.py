@@ -1,0 +1,174 @@
+"""The one reader: from a user's files to a table that a study can trust."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from core.errors import InputError, Problem
+from core.files import limits
+from core.files.cells import Cells, frame_cells
+from core.files.columns import KINDS, NOUNS, SETTINGS, Column, column_of, infer_kind
+from core.files.damage import naming
+from core.files.formats import read_files
+from core.files.layout import Sought
+from core.files.mapping import find_header, map_columns, role_counter
+from core.files.parsed import Parsed
+from core.files.schema import Kind, Schema
+from core.files.table import OtherKind, Reading, Source, Table, listed
+from core.wording import count
+
+_UNDECIDED = Reading()
+
+
+def load_table(source: Source, schema: Schema) -> Table:
+    """Read files, or raise an InputError that lists every problem and question."""
+    cells = read_cells(source, schema)
+    with naming(source.paths[0].name if len(source.paths) == 1 else schema.label):
+        return parse_cells(cells, schema, source.reading)
+
+
+def parse_table(frame: pd.DataFrame, schema: Schema, reading: Reading = _UNDECIDED) -> Table:
+    """The same for a DataFrame, whose first row counts as row 2."""
+    return parse_cells(frame_cells(frame), schema, reading)
+
+
+def read_cells(source: Source, schema: Schema) -> Cells:
+    sought = Sought(role_counter(schema, source.reading), source.reading.header_row)
+    return read_files(source.paths, sought, source.reading.sheet)
+
+
+def parse_cells(cells: Cells, schema: Schema, reading: Reading) -> Table:
+    if not len(cells.rows):
+        raise InputError("It has no rows of data.")
+    mapped = map_columns(cells, schema, reading)
+    if mapped.problems:
+        raise InputError(*mapped.problems)
+    roles = {role.name: role for role in schema.roles}
+    columns = [
+        column_of(cells, name, header, roles[name].kind, mapped.preset.in_utc)
+        for name, header in mapped.columns.items()
+        if header
+    ]
+    others, kinds = _other_columns(cells, schema, reading, columns)
+    columns += others
+    decided = {"columns": mapped.columns, "kinds": kinds, "preset": mapped.preset.name or None}
+    parsed, reading = _parse(columns, reading.model_copy(update=decided))
+    problems = [
+        problem
+        for column in columns
+        for problem in column.problems(
+            parsed[column.name], cells.rows, is_role=column.name in roles
+        )
+    ]
+    if problems:
+        raise InputError(*problems)
+
+    table = _assembled(cells, schema, reading, columns, parsed)
+    if schema.several_files and table.files:
+        table = _without_overlap(table)
+    if schema.treat and len(table.rows):
+        table = schema.treat(table)
+    if table.rows.empty:
+        raise InputError(*_nothing_left(table))
+    return replace(table, left_out=table.left_out.sort_values("row", ignore_index=True))
+
+
+def _other_columns(
+    cells: Cells, schema: Schema, reading: Reading, used: list[Column]
+) -> tuple[list[Column], dict[str, OtherKind]]:
+    """The columns with no role. Those that `reading` has met keep their name and kind."""
+    if not schema.keeps_others:
+        return [], {}
+    taken = {column.header for column in used}
+    headers = [header for header in cells.columns if header not in taken]
+    if len(headers) > limits.KEPT_COLUMNS:
+        raise InputError(f"It has over {limits.KEPT_COLUMNS:,} columns. Keep those that you need.")
+    met = {find_header(name, headers): name for name in reading.kinds}
+    roles = {role.name for role in schema.roles}
+    columns, kinds = [], {}
+    for header in headers:
+        name = met.get(header, header)
+        column = column_of(cells, f"{name} (other)" if name in roles else name, header, Kind.TEXT)
+        kind = kinds[name] = reading.kinds.get(name) or infer_kind(column.cells)
+        if kind != "skip":
+            columns.append(replace(column, kind=KINDS[kind]))
+    return columns, kinds
+
+
+def _parse(columns: list[Column], reading: Reading) -> tuple[dict[str, Parsed], Reading]:
+    """Parse every column. Where the columns that prove a convention agree, the rest follow them."""
+    parsed = {column.name: column.parse(reading) for column in columns}
+    for setting in dict.fromkeys(SETTINGS.values()):
+        alike = [column for column in columns if SETTINGS.get(column.kind) == setting]
+        proven = {parsed[column.name].convention for column in alike} - {None}
+        if len(proven) == 1 and getattr(reading, setting) is None:
+            reading = reading.model_copy(update={setting: proven.pop()})
+            doubts = {column.name: parsed[column.name].doubt for column in alike}
+            parsed |= {
+                column.name: column.parse(reading)
+                for column in alike
+                if (doubt := doubts[column.name]) and not doubt.mixed
+            }
+    return parsed, reading
+
+
+def _assembled(
+    cells: Cells, schema: Schema, reading: Reading, columns: list[Column], parsed: dict[str, Parsed]
+) -> Table:
+    """Leave out the rows that lack a value they need, and list the other unreadable values."""
+    roles = {role.name: role for role in schema.roles}
+    needed = {name for name, role in roles.items() if role.needs_value}
+    kept = np.ones(len(cells.rows), dtype=bool)
+    left_out, blanked, notes = [cells.skipped], [listed()], list(cells.notes)
+    for column in sorted(columns, key=lambda column: column.name not in needed):
+        result = parsed[column.name]
+        if len(bad := np.flatnonzero(result.unreadable & kept)):
+            reason = f"Not {NOUNS[column.kind]}"
+            shown = listed(cells.rows[bad], reason, column.header, column.text(bad))
+            (left_out if column.name in needed else blanked).append(shown)
+            if column.name not in needed:
+                notes.append(
+                    f'{count(len(bad), "value")} in "{column.header}" couldn\'t be read as '
+                    f"{NOUNS[column.kind]} and {'counts' if len(bad) == 1 else 'count'} as missing."
+                )
+        if column.name in needed:
+            missing = result.values.isna().to_numpy()
+            blank = np.flatnonzero(missing & ~result.unreadable & kept)
+            reason = f"{roles[column.name].label} is blank"
+            left_out.append(listed(cells.rows[blank], reason, column.header, column.text(blank)))
+            kept &= ~missing
+
+    rows = pd.DataFrame({name: result.values for name, result in parsed.items()}, copy=False)
+    rows.index = pd.Index(cells.rows, name="row")
+    dtypes = {
+        column.name: "bool" if column.name in needed else "float64"
+        for column in columns
+        if column.kind in (Kind.FLAG, Kind.ANY)
+        and (column.name in needed or column.name not in roles)
+    }
+    return Table(
+        rows=(rows if kept.all() else rows[kept]).astype(dtypes),
+        left_out=pd.concat(left_out, ignore_index=True),
+        rows_read=len(cells.rows) + len(cells.skipped),
+        reading=reading,
+        notes=tuple(notes),
+        blanked=pd.concat(blanked, ignore_index=True),
+        files=cells.files,
+    )
+
+
+def _without_overlap(table: Table) -> Table:
+    """Exports of overlapping periods share rows. Equal rows within one file all count."""
+    file = np.searchsorted(list(table.files.values()), table.rows.index)
+    content = table.rows.groupby(list(table.rows), dropna=False, sort=False).ngroup()
+    repeat = content.groupby([content, file], sort=False).cumcount()
+    seen = pd.DataFrame({"content": content, "repeat": repeat}).duplicated()
+    return table.without(seen, "Also in another file")
+
+
+def _nothing_left(table: Table) -> list[Problem]:
+    return [
+        Problem(f"No row is left to use. {reason}.", gone["column"].iloc[0], tuple(gone["row"]))
+        for reason, gone in table.left_out.groupby("reason")
+    ]

@@ -1,0 +1,139 @@
+"""Which column plays which role."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from core.errors import Problem
+from core.files.cells import Cells
+from core.files.presets import Preset, presets, recognise
+from core.files.questions import Question, quoted
+from core.files.schema import Role, Schema
+from core.files.table import NO_COLUMN, Reading
+from core.files.text import as_text, key
+from core.wording import listing
+
+_HEADERS_NAMED = 15
+
+
+@dataclass(frozen=True)
+class Mapped:
+    """`columns` has the roles that are settled, and `problems` the ones that need to be."""
+
+    columns: dict[str, str]
+    preset: Preset
+    problems: tuple[Problem, ...]
+
+
+def role_counter(schema: Schema, reading: Reading) -> Callable[[Sequence[str]], int]:
+    """Counts the required roles that a row names. The header row names the most."""
+    names = [
+        {key(name) for name in _names(role, schema, reading)} - {""}
+        for role in schema.roles
+        if role.required
+    ]
+
+    def count(row: Sequence[str]) -> int:
+        keys = {key(_stem(cell)) for cell in row} | set(map(key, row))
+        return sum(not keys.isdisjoint(role_names) for role_names in names)
+
+    return count
+
+
+def _names(role: Role, schema: Schema, reading: Reading) -> list[str]:
+    from_presets = [name for p in presets(schema.name) for name in p.columns.get(role.name, ())]
+    return [role.name, role.label, reading.columns.get(role.name, ""), *role.aliases, *from_presets]
+
+
+def _stem(header: str) -> str:
+    """`Amount (USD)` and the repeat `Amount (2)` are both `Amount`."""
+    return re.sub(r"\s*[(\[][^()\[\]]*[)\]]\s*$", "", header)
+
+
+def find_header(name: str, headers: Iterable[str]) -> str | None:
+    """The header that `name` means, in any case or spacing unless that leaves a choice."""
+    wanted = key(name)
+    alike = [header for header in headers if header == name or (wanted and key(header) == wanted)]
+    return name if name in alike else alike[0] if len(alike) == 1 else None
+
+
+def map_columns(cells: Cells, schema: Schema, reading: Reading) -> Mapped:
+    """The user's choices come first, then roles' own names, then a preset, then aliases."""
+    columns, problems = _chosen(cells, schema, reading)
+    preset = recognise(schema.name, cells.columns)
+    open_roles = [role for role in schema.roles if role.name not in reading.columns]
+    keys = {header: key(header) for header in cells.columns}
+    stems = {header: key(_stem(header)) for header in cells.columns}
+
+    def free(names: Iterable[str], spelt: dict[str, str]) -> list[str]:
+        wanted = set(map(key, names))
+        return [h for h in cells.columns if spelt[h] in wanted and h not in columns.values()]
+
+    def from_preset(role: Role) -> list[str]:
+        found = [h for name in preset.columns.get(role.name, ()) for h in free([name], keys)]
+        filled = (h for h in found if as_text(cells.column(h)).null_count < len(cells.rows))
+        return [next(filled, found[0])] if len(found) > 1 else found
+
+    def with_repeats(found: list[str]) -> list[str]:
+        return found + [f"{h} (2)" for h in found if f"{h} (2)" in keys and f"{h} (2)" not in found]
+
+    rules: list[Callable[[Role], list[str]]] = [
+        # GA4's own `user_id` is mostly blank, so a preset's required roles beat the role's name.
+        lambda role: from_preset(role) if role.name in preset.needs else [],
+        lambda role: free([role.name], keys),
+        from_preset,
+        lambda role: free([role.name], stems),
+        lambda role: free([role.label, *role.aliases], stems),
+    ]
+    for rule in rules:
+        for role in list(open_roles):
+            if found := with_repeats(rule(role)):
+                open_roles.remove(role)
+                if len(found) == 1:
+                    columns[role.name] = found[0]
+                else:
+                    problems.append(_which(role, found))
+    unfound = [
+        role
+        for role in schema.roles
+        if role.required and (role in open_roles or columns.get(role.name) == NO_COLUMN)
+    ]
+    if unfound:
+        problems.append(_missing(unfound, list(cells.columns)))
+    in_order = {role.name: columns[role.name] for role in schema.roles if role.name in columns}
+    return Mapped(in_order, preset, tuple(problems))
+
+
+def _chosen(cells: Cells, schema: Schema, reading: Reading) -> tuple[dict[str, str], list[Problem]]:
+    columns, problems = {}, []
+    for role in schema.roles:
+        if (name := reading.columns.get(role.name)) is None:
+            continue
+        header = find_header(name, cells.columns) if name else NO_COLUMN
+        if header is None:
+            message = f"There is no column {quoted(name)} to use as {role.name}."
+            problems.append(Problem(f"{message} {_has(list(cells.columns))}"))
+        else:
+            columns[role.name] = header
+    return columns, problems
+
+
+def _which(role: Role, headers: list[str]) -> Question:
+    options = {header: header for header in headers}
+    return Question(
+        f"Which column holds {quoted(role.label)}?",
+        setting=("columns", role.name),
+        options=options if role.required else options | {NO_COLUMN: "None of these"},
+    )
+
+
+def _missing(roles: list[Role], headers: list[str]) -> Problem:
+    names = listing([role.name for role in roles])
+    options = " ".join(f"--column {role.name}=NAME" for role in roles)
+    return Problem(f"No column was found for {names}. {_has(headers)} Choose with {options}")
+
+
+def _has(headers: list[str]) -> str:
+    named = [quoted(header) for header in headers[:_HEADERS_NAMED]]
+    more = [f"{len(headers) - len(named):,} more"] if len(headers) > len(named) else []
+    return f"The file has {listing(named + more)}."

@@ -1,0 +1,85 @@
+"""What the values of a column mean: gift types, statuses, event names and channels."""
+
+import re
+import tomllib
+from collections.abc import Callable
+from functools import cache
+from importlib.resources import files
+
+import pandas as pd
+
+from core.errors import InputError, Problem
+from core.files import limits
+from core.files.presets import named_preset
+from core.files.questions import Question, quoted
+from core.files.schema import Role
+from core.files.table import Table
+from core.wording import count, listing
+
+BLANK = "(blank)"
+LEAVE_OUT = "leave out"
+
+_MOST_QUESTIONS = 30
+
+
+@cache
+def _rules(topic: str) -> list[tuple[re.Pattern[str], str]]:
+    text = files(__package__).joinpath("meanings.toml").read_text("utf-8")
+    return [
+        (re.compile(rf"\b(?:{'|'.join(rule['words'])})\b"), rule["means"])
+        for rule in tomllib.loads(text)[topic]
+    ]
+
+
+def usual_meaning(topic: str, value: str) -> str | None:
+    """What the first fitting rule of meanings.toml says, if any."""
+    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", value).lower()))
+    return next((meaning for pattern, meaning in _rules(topic) if pattern.search(words)), None)
+
+
+def tally(
+    table: Table, kind: str, role: Role, values: pd.Series, usual: Callable[[str], str | None]
+) -> pd.DataFrame:
+    """Each value, commonest first, with its rows and meaning.
+
+    The meaning is the user's, a preset's or the `usual` one, and missing if none of them knows.
+    """
+    counted = values.fillna(BLANK).value_counts().rename_axis("value").reset_index(name="rows")
+    said = named_preset(kind, table.reading.preset).meanings.get(role.name, {})
+    said = said | table.reading.meanings.get(role.name, {})
+    said = {value.casefold(): meaning for value, meaning in said.items()}
+    meanings = [said.get(value.casefold()) or usual(value) for value in counted["value"]]
+    counted["meaning"] = pd.Series(meanings, dtype="str")
+    return counted.sort_values(["rows", "value"], ascending=[False, True], ignore_index=True)
+
+
+def check_variety(table: Table, role: Role) -> None:
+    if table.rows[role.name].nunique() > limits.MEANINGS:
+        message = f"There are over {limits.MEANINGS:,} different values for {role.name}."
+        header = table.reading.columns[role.name]
+        raise InputError(Problem(f"{message} Choose another column, or none.", header))
+
+
+def unsettled(table: Table, role: Role, tallied: pd.DataFrame) -> list[Problem]:
+    """A question for each value that has no meaning, or one that the role doesn't offer."""
+    header = table.reading.columns[role.name]
+    unknown = tallied[~tallied["meaning"].isin(role.meanings)]
+    if len(unknown) > _MOST_QUESTIONS:
+        examples = listing([quoted(value) for value in unknown["value"][:3]])
+        message = f"{len(unknown):,} values, such as {examples}, aren't a known {role.name}."
+        return [Problem(f"{message} Choose another column, or none.", header)]
+    return [
+        Question(
+            f"How should the {role.name} {quoted(value)} be treated? It has {count(rows, 'row')}.",
+            header,
+            setting=("meanings", role.name, value),
+            options={meaning: meaning.capitalize() for meaning in role.meanings},
+        )
+        for value, rows in zip(unknown["value"], unknown["rows"], strict=True)
+    ]
+
+
+def meant(values: pd.Series, tallied: pd.DataFrame) -> pd.Series:
+    """Each row's meaning."""
+    places = pd.Index(tallied["value"]).get_indexer(values.fillna(BLANK))
+    return tallied["meaning"].take(places).set_axis(values.index)

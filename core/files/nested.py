@@ -1,0 +1,162 @@
+"""Parquet and JSON, with nested fields made columns such as `totals.pageviews`.
+
+A list of keys and values, as in GA4's `event_params`, gives a column for each key. Other lists
+have no single value for a row, and are passed over.
+"""
+
+import io
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+from itertools import batched
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from core.errors import InputError
+from core.files import limits
+from core.files.cells import Cells, Fetch, check_width, held, unique_headers
+from core.files.damage import damage_explained
+from core.files.table import listed
+from core.files.text import as_mask, as_text
+
+_BATCH_ROWS = 20_000
+
+
+def read_parquet(source: Path | bytes) -> Cells:
+    @contextmanager
+    def opened() -> Iterator[pq.ParquetFile]:
+        content = source if isinstance(source, Path) else pa.BufferReader(source)
+        with damage_explained(), pq.ParquetFile(content) as file:
+            yield file
+
+    def read(path: tuple[str, ...], leaf: str = "") -> pa.ChunkedArray:
+        with opened() as file:
+            return _within(file.read([".".join(path) + leaf]).column(0), path)
+
+    def read_key(path: tuple[str, ...], name: str) -> pa.ChunkedArray:
+        # Unpacked, a day's parameters are many times the size of the one that is wanted.
+        with opened() as file:
+            batches = file.iter_batches(columns=[path[0]])
+            values = [_value_of(_within(batch.column(0), path), name) for batch in batches]
+        return pa.chunked_array(values, pa.large_string())
+
+    with opened() as file:
+        count, fields = file.metadata.num_rows, list(_leaves(file.schema_arrow))
+        leaves = [file.schema.column(n).path for n in range(len(file.schema))]
+    if count > limits.ROWS:
+        raise InputError(f"It has over {limits.ROWS:,} rows. Export a sample of your users.")
+    columns: dict[str, Fetch] = {}
+    for path, kind in fields:
+        header = ".".join(path)
+        if _holds_pairs(kind):
+            leaf = next(n for n in leaves if n.startswith(f"{header}.") and n.endswith(".key"))
+            pairs = pc.list_flatten(read(path, leaf.removeprefix(header)))
+            names = pc.unique(pc.struct_field(pairs, "key")).drop_null().to_pylist()
+            columns |= {f"{header}.{n}": cache(partial(read_key, path, n)) for n in sorted(names)}
+        elif not pa.types.is_nested(kind) and not header.startswith("__index_level_"):
+            columns[header] = partial(read, path)
+    check_width(len(columns))
+    headers = unique_headers(list(columns))
+    return Cells(dict(zip(headers, columns.values(), strict=True)), np.arange(1, count + 1))
+
+
+def _within(column: pa.Array, path: tuple[str, ...]) -> pa.Array:
+    return pc.struct_field(column, list(path[1:])) if path[1:] else column
+
+
+def _leaves(
+    fields: Iterable[pa.Field], above: tuple[str, ...] = ()
+) -> Iterator[tuple[tuple[str, ...], pa.DataType]]:
+    for field in fields:
+        if pa.types.is_struct(field.type):
+            yield from _leaves(field.type, (*above, field.name))
+        else:
+            yield (*above, field.name), field.type
+
+
+def _holds_pairs(kind: pa.DataType) -> bool:
+    is_list = pa.types.is_list(kind) or pa.types.is_large_list(kind)
+    item = kind.value_type if is_list else kind
+    return is_list and pa.types.is_struct(item) and {"key", "value"} <= set(item.names)
+
+
+def _value_of(lists: pa.Array, name: str) -> pa.Array:
+    """Each row's value for one key, from whichever typed field holds it."""
+    pairs = pc.list_flatten(lists)
+    wanted = as_mask(pc.equal(pc.struct_field(pairs, "key"), name))
+    values = pc.struct_field(pairs.filter(wanted), "value")
+    fields = values.flatten() if pa.types.is_struct(values.type) else [values]
+    places = np.full(len(lists), -1)
+    places[pc.list_parent_indices(lists).to_numpy()[wanted]] = np.arange(len(values))
+    return pc.coalesce(*map(as_text, fields)).take(pa.array(places, mask=places < 0))
+
+
+class _Number(str):
+    """A JSON number, kept as written so that an id loses no digit."""
+
+
+_decode = json.JSONDecoder(parse_int=_Number, parse_float=_Number, parse_constant=str).decode
+
+
+def read_json(data: bytes) -> Cells:
+    """Read UTF-8 JSON: an object on each line, or one list of objects."""
+    broken: dict[int, str] = {}
+    rows: list[int] = []
+    tables, typed_out = [], set()
+    for batch in batched(_objects(data, broken), _BATCH_ROWS):
+        rows += [row for row, _ in batch]
+        columns: dict[str, list[str | None]] = {}
+        for place, (_, record) in enumerate(batch):
+            for header, value in _flattened(record):
+                if header not in columns:
+                    columns[header] = [None] * len(batch)
+                    check_width(len(columns))
+                columns[header][place] = value
+        typed_out |= {h for h, cells in columns.items() if any(type(c) is str and c for c in cells)}
+        tables.append(pa.table({h: pa.array(c, pa.large_string()) for h, c in columns.items()}))
+    if not rows or not all(table.num_columns for table in tables):
+        raise InputError("It isn't a table in JSON: one object a line, or a list of objects.")
+    table = pa.concat_tables(tables, promote_options="default")
+    headers = dict(zip(unique_headers(table.column_names), table.column_names, strict=True))
+    return Cells(
+        {header: held(table[name]) for header, name in headers.items()},
+        np.array(rows),
+        listed(list(broken), "Not a JSON object", value=list(broken.values())),
+        frozenset(header for header, name in headers.items() if name not in typed_out),
+    )
+
+
+def _objects(data: bytes, broken: dict[int, str]) -> Iterator[tuple[int, dict[str, object]]]:
+    """Each object with its line or place. What isn't an object goes into `broken`."""
+    is_list = data[:1000].lstrip().startswith(b"[")
+    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8")
+    for row, item in enumerate(_decode(lines.read()) if is_list else lines, 1):
+        try:
+            record = item if is_list else _decode(item)
+        except ValueError:
+            record = item.strip()
+        if isinstance(record, dict):
+            yield row, record
+        elif record:
+            broken[row] = str(record)[:200]
+
+
+def _flattened(record: dict[str, object], above: str = "") -> Iterator[tuple[str, str]]:
+    for name, value in record.items():
+        if isinstance(value, str):
+            yield above + name, value
+        elif isinstance(value, bool):
+            yield above + name, str(value)
+        elif isinstance(value, dict):
+            yield from _flattened(value, f"{above}{name}.")
+        elif isinstance(value, list):
+            for pair in value:
+                if isinstance(pair, dict) and "key" in pair:
+                    for _, text in _flattened({"": pair.get("value")}):
+                        yield f"{above}{name}.{pair['key']}", text
+                        break

@@ -1,0 +1,139 @@
+"""Numbers and money, in whichever convention a column is written."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from core.files.parsed import Doubt, Parsed, spellings
+from core.files.questions import quoted
+from core.files.table import Decimal
+from core.files.text import as_mask, blank_where, matches
+from core.values import Flags, Floats, Ints
+
+# Each sign, with the codes that it can stand for.
+_CURRENCIES = {
+    "$": "USD CAD AUD NZD SGD HKD MXN BRL",
+    "€": "EUR",
+    "£": "GBP",
+    "¥": "JPY CNY",
+    "₹": "INR",
+    "₩": "KRW",
+    "₪": "ILS",
+    "KR": "SEK NOK DKK",
+    "ZŁ": "PLN",
+    "KČ": "CZK",
+    "": "CHF HUF ZAR",
+}
+_SIGN_OF = {code: sign for sign, codes in _CURRENCIES.items() for code in codes.split()}
+_CURRENCY = rf"(?i:(?:US|CA|AU|NZ|HK|MX|[ACRS])?\$|[€£¥₹₩₪]|kr\.?|zł|kč|{'|'.join(_SIGN_OF)})"
+_MINUS = r"[-\x{2212}\x{2013}]"
+_PARTS = (
+    rf"^(?P<before>(?:\(|\+|{_MINUS}|{_CURRENCY}| )*)"
+    r"(?P<digits>[.,]?\d(?:[\d.,'\x{2019} ]*\d)?\.?(?:[eE][-+]?\d{1,3})?)"
+    rf"(?P<after>(?:\)|%|{_MINUS}|{_CURRENCY}| )*)$"
+)
+_SIGNS = rf"^(?:\+?#%?|{_MINUS}#%?|#{_MINUS}|\(#%?\))$"
+_EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+
+
+def _well_formed(decimal: str, thousands: str) -> str:
+    grouped = [rf"[1-9]\d{{0,2}}(?:{mark}\d{{3}})+" for mark in (thousands, " ", r"['\x{2019}]")]
+    lakhs = rf"[1-9]\d?(?:{thousands}\d\d)+{thousands}\d{{3}}"
+    whole = "|".join([r"\d+", *grouped, lakhs])
+    return rf"^(?:(?:{whole})(?:{decimal}\d*)?|{decimal}\d+)(?:[eE][-+]?\d+)?$"
+
+
+_WELL_FORMED: dict[Decimal, str] = {".": _well_formed(r"\.", ","), ",": _well_formed(",", r"\.")}
+
+
+def parse_numbers(cells: pa.Array, decimal: Decimal | None = None) -> Parsed:
+    """Read `$1,200.50`, `1.200,50 €`, `(25.00)` or `12%`, with one decimal mark for the column."""
+    if (plain := _plain(cells)) is not None:
+        return plain
+    values, places = spellings(cells)
+    digits, scale, currency = _taken_apart(values)
+    fits = {mark: matches(digits, pattern) for mark, pattern in _WELL_FORMED.items()}
+    # Money has no third decimal, so `USD 2,000` is thousands. A price per click can: `$1.234`.
+    priced = matches(digits, _EITHER) & (currency != "")
+    fits[","] &= ~(priced & matches(digits, ","))
+    fits["."] &= ~(priced & matches(digits, r"\.") & (currency == "€"))
+    mark, proven, doubt = _decimal_mark(values, places, digits, fits, decimal)
+
+    bare = pc.replace_substring_regex(blank_where(digits, ~fits[mark]), rf"[^\deE+\-{mark}]", "")
+    numbers = pc.replace_substring(bare, ",", ".").cast(pa.float64()).to_numpy(zero_copy_only=False)
+    numbers = numbers / scale + 0.0
+    percent = np.abs(scale) == 100
+    if percent.any() and (np.abs(numbers[~percent]) > 1).any():
+        numbers[percent] = np.nan  # beside a bare 15, 12% could be 12 or 0.12
+    numbers[np.isinf(numbers)] = np.nan
+    unreadable = np.isnan(numbers) & as_mask(values.is_valid())
+    return Parsed(pd.Series(numbers[places]), unreadable[places], mark if proven else None, doubt)
+
+
+def currencies(cells: pa.Array) -> list[str]:
+    """The currencies that a column names. `$` and `USD` are one; `USD` and `CAD` are two."""
+    if not pa.types.is_large_string(cells.type):
+        return []
+    named = set(_taken_apart(spellings(cells)[0])[2]) - {""}
+    return sorted(named - {_SIGN_OF.get(code) for code in named})
+
+
+def _plain(cells: pa.Array) -> Parsed | None:
+    """The quick way, for typed columns and for text that a program wrote."""
+    is_text = pa.types.is_large_string(cells.type)
+    try:
+        numbers = (blank_where(cells, as_mask(pc.equal(cells, ""))) if is_text else cells).cast(
+            pa.float64(), safe=False
+        )
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return None
+    pointed = cells.filter(pc.match_substring(cells, ".")) if is_text else []
+    if len(pointed) and all(matches(part, _EITHER).all() for part in (pointed[:100], pointed)):
+        return None
+    floats = numbers.to_numpy(zero_copy_only=False)
+    endless = np.isinf(floats)
+    values = pd.Series(np.where(endless, np.nan, floats))
+    return Parsed(values, endless, "." if len(pointed) else None)
+
+
+def _taken_apart(values: pa.Array) -> tuple[pa.Array, Floats, np.ndarray]:
+    """Each value's digits (null if it isn't a number), what to divide them by, and its currency."""
+    parts = pc.extract_regex(values, _PARTS)
+    before, digits, after = parts.flatten()
+    frames = pc.binary_join_element_wise(before, after, pa.scalar("#", before.type)).fill_null("")
+    encoded = frames.dictionary_encode()
+    frames, places = encoded.dictionary, encoded.indices.to_numpy()
+    signs = pc.replace_substring_regex(frames, f"{_CURRENCY}| ", "")
+    scale = np.where(matches(signs, rf"{_MINUS}|\("), -1.0, 1.0)
+    scale[matches(signs, "%")] *= 100
+    named = pc.extract_regex(frames, f"(?P<name>{_CURRENCY})").flatten()[0].fill_null("")
+    names = ["$" if "$" in name else name.upper().rstrip(".") for name in named.to_pylist()]
+    digits = blank_where(digits, ~matches(signs, _SIGNS)[places])
+    return digits, scale[places], np.array(names, dtype=object)[places]
+
+
+def _decimal_mark(
+    values: pa.Array,
+    places: Ints,
+    digits: pa.Array,
+    fits: dict[Decimal, Flags],
+    chosen: Decimal | None,
+) -> tuple[Decimal, bool, Doubt | None]:
+    """The column's decimal mark, whether its cells prove it, and the doubt if nothing says."""
+    points = np.flatnonzero((fits["."] & ~fits[","])[places])
+    commas = np.flatnonzero((fits[","] & ~fits["."])[places])
+    if bool(len(points)) != bool(len(commas)):
+        return ("." if len(points) else ","), True, None
+    either = np.flatnonzero((fits["."] & fits[","] & matches(digits, "[.,]"))[places])
+    if chosen or not (len(points) or len(either)):
+        return chosen or ".", False, None
+    if len(points):
+        examples = " and ".join(quoted(values[places[cells[0]]]) for cells in (points, commas))
+        message = f"{examples} use different decimal marks. Which is right?"
+        cells = min(points, commas, key=len)
+    else:
+        message = f"Is the mark in {quoted(values[places[either[0]]])} for thousands or decimals?"
+        cells = either
+    options = {".": "Decimal point, as in 1,234.50", ",": "Decimal comma, as in 1.234,50"}
+    return ".", False, Doubt(message, cells, options, mixed=bool(len(points)))

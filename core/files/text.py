@@ -1,0 +1,107 @@
+"""Cells as text: names, ids, categories and postcodes."""
+
+import re
+import unicodedata
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from core.values import Flags
+
+# What a spreadsheet would run. Exports put an apostrophe before it, and reading takes that off.
+FORMULA = r"'*[=+\-@\t\r]"
+
+_UNTIDY = r"""[^ -~]|^'|^=\""""
+_INVISIBLE = r"\x1b\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\x{200b}\x{feff}]"
+_NO_ID = pa.array(["NULL", "null", r"\N", "#N/A", "#REF!", "(not set)"])
+_ZIP_DIGITS = 5
+
+
+def key(text: str) -> str:
+    """Text without its case, spacing and punctuation: `Donor ID` and `donor_id` share a key."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
+
+
+def matches(cells: pa.Array, pattern: str) -> Flags:
+    return as_mask(pc.match_substring_regex(cells, pattern))
+
+
+def as_mask(flags: pa.Array) -> Flags:
+    return flags.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def blank_where(cells: pa.Array, blank: Flags) -> pa.Array:
+    return pc.if_else(blank, None, cells) if blank.any() else cells
+
+
+def distinct(cells: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """The distinct values, and each cell's place among them: `values.take(places)` is `cells`."""
+    encoded = cells.dictionary_encode()
+    return encoded.dictionary, encoded.indices
+
+
+def as_series(cells: pa.Array) -> pd.Series:
+    return pd.Series(cells, dtype="str")
+
+
+def as_text(cells: pa.Array) -> pa.Array:
+    """Any column as trimmed text, with null for a blank."""
+    if pa.types.is_floating(cells.type):
+        # Arrow would write a long whole number, such as an id, with an exponent.
+        whole = pc.and_(pc.equal(pc.floor(cells), cells), pc.less(pc.abs(cells), 2.0**53))
+        digits = pc.if_else(whole, cells, None).cast(pa.int64()).cast(pa.large_string())
+        others = pc.if_else(pc.or_(whole, pc.is_nan(cells)), None, cells)
+        return pc.coalesce(digits, others.cast(pa.large_string()))
+    cells = cells.cast(pa.large_string())
+    untidy = matches(cells, _UNTIDY)
+    if untidy.any():
+        values, places = distinct(cells.filter(untidy))
+        cells = pc.replace_with_mask(cells, untidy, _tidied(values).take(places))
+    cells = pc.ascii_trim_whitespace(cells)
+    return blank_where(cells, as_mask(pc.equal(cells, "")))
+
+
+def _tidied(values: pa.Array) -> pa.Array:
+    for pattern, replacement in (
+        (_INVISIBLE, ""),
+        (r"\p{Zs}", " "),
+        (r"\r\n?", "\n"),
+        (r'^="([^"]*)"$', r"\1"),  # how some exports keep Excel from dropping zeros
+        (f"^'({FORMULA})", r"\1"),
+    ):
+        values = pc.replace_substring_regex(values, pattern, replacement)
+    composed = [unicodedata.normalize("NFC", value) for value in values.to_pylist()]
+    return pa.array(composed, pa.large_string())
+
+
+def parse_ids(cells: pa.Array) -> tuple[pd.Series, Flags]:
+    """Ids as typed, and which of them a spreadsheet has rounded to the likes of 1.23457E+18."""
+    ids = as_text(cells)
+    ids = blank_where(ids, as_mask(pc.is_in(ids, _NO_ID)))
+    return as_series(ids), matches(ids, r"^\d([.,]\d+)?[Ee]\+\d\d$")
+
+
+def parse_categories(cells: pa.Array) -> pd.Series:
+    """Text in which `Fall`, `FALL` and `Fall.` all take the commonest of those spellings."""
+    values, places = distinct(as_text(cells))
+    folded = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(values, "NFKC")), ".")
+    if pc.count_distinct(folded).as_py() < len(values):
+        rows = np.bincount(places.drop_null().to_numpy(), minlength=len(values))
+        spellings = pd.DataFrame(
+            {"value": as_series(values), "key": as_series(folded), "rows": rows}
+        )
+        ranked = spellings.sort_values(["rows", "value"], ascending=[False, True])
+        usual = ranked.groupby("key")["value"].transform("first").sort_index()
+        values = pa.array(usual.to_numpy(), pa.large_string())
+    return as_series(values.take(places))
+
+
+def parse_postcodes(cells: pa.Array) -> pd.Series:
+    """Postcodes as typed, but 2134 is 02134 among five-digit codes that never start with zero."""
+    codes = as_text(cells)
+    short = matches(codes, r"^\d{3,4}$")
+    if matches(codes, r"^\d{5}(-\d{4})?$").any() and not matches(codes, r"^0\d+$").any():
+        codes = pc.if_else(short, pc.utf8_lpad(codes, _ZIP_DIGITS, "0"), codes)
+    return as_series(codes)
