@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
+from pydantic import Field
+
 from core.errors import InputError
 from core.files.load import load_table
 from core.files.schema import Schema
@@ -17,8 +19,8 @@ from core.values import Frozen
 class StudySettings(Frozen):
     """The settings that every study has."""
 
-    seed: int = 0
-    currency: str = "$"
+    seed: int = Field(0, ge=0, lt=2**31)
+    currency: str = Field("$", max_length=5)
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,8 @@ class Job[S: StudySettings, R]:
 
     `study_module` holds `run_study(tables, settings, progress, checkpoints) -> R`. It is named,
     not imported, so that drawing a page loads neither PyMC nor CatBoost. `summarise` gives a
-    result's headline figures, formatted and labelled, for comparing runs.
+    result's headline figures, formatted and labelled, for comparing runs. `settle` gives the
+    settings that repeat a result, where a search against the clock has made a choice.
     """
 
     name: str
@@ -51,6 +54,7 @@ class Job[S: StudySettings, R]:
     examples: tuple[Example[S], ...]
     summarise: Callable[[R], Mapping[str, str]]
     write_outputs: Callable[[R, Path], None]
+    settle: Callable[[S, R], S] = lambda settings, _: settings
 
     def load_tables(self, sources: Mapping[str, Source]) -> dict[str, Table]:
         """Read each source by the schema of its name."""
@@ -67,15 +71,12 @@ class Job[S: StudySettings, R]:
         names = ", ".join(example.name for example in self.examples)
         raise InputError(f'There is no example called "{name}". Choose from: {names}.')
 
-    def run(
+    def study(
         self,
-        sources: Mapping[str, Source],
+        tables: Mapping[str, Table],
         settings: S,
         progress: Progress = SILENT,
         checkpoints: Checkpoints = NO_CHECKPOINTS,
     ) -> R:
-        """From files to a result."""
-        progress("Reading the files")
-        tables = self.load_tables(sources)
-        study = import_module(self.study_module)
-        return study.run_study(tables, settings, progress.part(0.03, 1), checkpoints)
+        progress("Loading the models")
+        return import_module(self.study_module).run_study(tables, settings, progress, checkpoints)

@@ -1,7 +1,7 @@
 """The types that every layer shares."""
 
 from collections.abc import Mapping
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,8 @@ from core.errors import InputError
 type Floats = NDArray[np.float64]
 type Ints = NDArray[np.int64]
 type Flags = NDArray[np.bool_]
+type Matrix = NDArray[np.floating]  # (rows, features), with NaN for a missing value
+type DeviceChoice = Literal["auto", "cpu", "gpu"]
 
 
 class Frozen(BaseModel):

@@ -1,6 +1,7 @@
 """What the three study commands share: options, settings, a progress bar and the outputs."""
 
 import inspect
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,11 +12,13 @@ import rich.console
 import rich.progress
 import typer
 
+from core.cli.reading import ReadingOptions
 from core.errors import InputError
-from core.files.table import Reading, Source, Table
+from core.files.table import Source, Table
 from core.job import Example, Job
 from core.progress import Progress
 from core.runs.settings_file import read_settings_file, settings_to_toml
+from core.wording import count
 
 # The dashboard package draws the report, and hands its writer down as the context's object.
 type ReportWriter = Callable[[Job[Any, Any], Any, Any, Mapping[str, Source], bool], str]
@@ -42,21 +45,13 @@ class Request:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SharedOptions:
+class SharedOptions(ReadingOptions):
     out: Annotated[Path, typer.Option(file_okay=False, help="The folder to write to.")]
     example: Annotated[bool, typer.Option("--example", help="Use the bundled example.")] = False
     example_name: Annotated[str | None, typer.Option(help="Use another example.")] = None
     models: Annotated[str | None, typer.Option(metavar="A,B", help="Fit only these.")] = None
     seed: Annotated[int | None, typer.Option(help="Seeds every random choice.")] = None
     settings: Annotated[Path | None, file_option("Settings, as the dashboard exports.")] = None
-    column: Annotated[
-        list[str] | None,
-        typer.Option(metavar="[TABLE.]ROLE=NAME", help="The header of a role. Repeatable."),
-    ] = None
-    date_order: Annotated[str | None, typer.Option(help="day-first or month-first.")] = None
-    decimal: Annotated[str | None, typer.Option(help="The decimal mark: . or ,")] = None
-    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None
-    time_zone: Annotated[str | None, typer.Option(help="Such as Europe/Berlin.")] = None
 
 
 def study_command(job: Job[Any, Any], describe: Callable[..., Request]) -> Callable[..., None]:
@@ -84,14 +79,19 @@ def _carry_out(
     typed = {**request.settings, "models": comma_list(options.models), "seed": options.seed}
     base = example.settings.model_dump() if example else {}
     settings = job.settings_type.checked(base | stored | _given(typed))
-    sources = example.sources if example else _sources(job, request, options, readings)
+    sources = example.sources if example else options.sources(job.schemas, request.files, readings)
 
-    options.out.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if request.instead:
-        request.instead(job.load_tables(sources), settings, options.out)
-        return
     with _progress_bar() as progress:
-        result = job.run(sources, settings, progress.part(0, 0.97))
+        progress("Reading the files")
+        tables = job.load_tables(sources)
+        _tell_of_reading(tables)
+        options.out.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if request.instead:
+            request.instead(tables, settings, options.out)
+            progress("Done", 1)
+            return
+        result = job.study(tables, settings, progress.part(0.03, 0.97))
+        settings = job.settle(settings, result)
         progress("Writing the results", 0.97)
         job.write_outputs(result, options.out)
         report = write_report(job, result, settings, sources, bool(example and example.simulated))
@@ -104,6 +104,18 @@ def _carry_out(
         typer.echo(f"{label}: {figure}")
 
 
+def _tell_of_reading(tables: Mapping[str, Table]) -> None:
+    for name, table in tables.items():
+        left_out, blanked = (f["reason"].value_counts() for f in (table.left_out, table.blanked))
+        lines = [
+            *(f"{count(rows, 'row')} left out: {why}" for why, rows in left_out.items()),
+            *(f"{count(cells, 'value')} left blank: {why}" for why, cells in blanked.items()),
+            *table.notes,
+        ]
+        for line in lines:
+            sys.stderr.write(f"{name}: {line}\n")
+
+
 def _given[T](values: Mapping[str, T | None]) -> dict[str, T]:
     return {name: value for name, value in values.items() if value is not None}
 
@@ -113,40 +125,6 @@ def _example(job: Job[Any, Any], request: Request, options: SharedOptions) -> Ex
     if bool(wanted) == any(request.files.values()):
         raise InputError("Give either your own files or --example. See --help for the options.")
     return job.example(options.example_name or job.examples[0].name) if wanted else None
-
-
-def _sources(
-    job: Job[Any, Any], request: Request, options: SharedOptions, readings: Mapping[str, Any]
-) -> dict[str, Source]:
-    files = {table: tuple(paths) for table, paths in request.files.items() if paths}
-    columns = _columns(job, files, options.column or [])
-    answers = _given(
-        {name: getattr(options, name) for name in ("date_order", "decimal", "sheet", "time_zone")}
-    )
-    sources = {}
-    for table, paths in files.items():
-        reading = Reading.checked(readings.get(table, {}) | answers)
-        reading = reading.model_copy(update={"columns": reading.columns | columns[table]})
-        sources[table] = Source(paths=paths, reading=reading)
-    return sources
-
-
-def _columns(
-    job: Job[Any, Any], files: Mapping[str, object], assignments: Sequence[str]
-) -> dict[str, dict[str, str]]:
-    """Each table's mapping. A bare role applies to every given table that has it."""
-    roles = {s.name: [role.name for role in s.roles] for s in job.schemas if s.name in files}
-    columns: dict[str, dict[str, str]] = {table: {} for table in roles}
-    for assignment in sorted(assignments, key=lambda text: "." in text.partition("=")[0]):
-        target, equals, header = assignment.partition("=")
-        only, _, role = target.strip().rpartition(".")
-        tables = [table for table in roles if role in roles[table] and only in ("", table)]
-        if not equals or not tables:
-            known = ", ".join(dict.fromkeys(name for names in roles.values() for name in names))
-            raise InputError(f'--column "{assignment}" should be ROLE=NAME. The roles: {known}.')
-        for table in tables:
-            columns[table][role] = header
-    return columns
 
 
 @contextmanager

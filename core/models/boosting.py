@@ -1,9 +1,7 @@
 """CatBoost's set-up, the choice of device, and the classifier that every job uses as a baseline."""
 
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal
 
 import catboost
@@ -12,17 +10,31 @@ import numpy as np
 import pandas as pd
 
 from core.errors import Cancelled
-from core.values import Flags, Floats
+from core.models.trees import Trees
+from core.values import DeviceChoice, Flags, Floats, Matrix
 
 type Device = Literal["CPU", "GPU"]
 
 # Left alone, CatBoost takes 95% of the card.
 _GPU_MEMORY_SHARE = 0.5
+_GPU_FROM_ROWS = 200_000
 _PATIENCE = 60
 
 
-def choose_device() -> Device:
-    return "GPU" if catboost.utils.get_gpu_device_count() else "CPU"
+def choose_device(rows: int, wanted: DeviceChoice = "auto") -> Device:
+    """The GPU if there is one and, unless it is asked for, the rows repay its start-up."""
+    worthwhile = wanted == "gpu" or (wanted == "auto" and rows >= _GPU_FROM_ROWS)
+    return "GPU" if worthwhile and catboost.utils.get_gpu_device_count() else "CPU"
+
+
+def fit_on[T](device: Device, fit: Callable[[Device], T]) -> tuple[T, str]:
+    """The fit, done again on the CPU if the GPU fails, and the device in words for the user."""
+    try:
+        return fit(device), device
+    except catboost.CatBoostError:
+        if device == "CPU":
+            raise
+        return fit("CPU"), "CPU (the GPU failed)"
 
 
 def catboost_options(device: Device, seed: int) -> dict[str, Any]:
@@ -30,33 +42,6 @@ def catboost_options(device: Device, seed: int) -> dict[str, Any]:
     options = {"task_type": device, "random_seed": seed, "allow_writing_files": False}
     on_gpu = {"gpu_ram_part": _GPU_MEMORY_SHARE} if device == "GPU" else {}
     return options | on_gpu | {"logging_level": "Silent"}
-
-
-def to_cbm(model: catboost.CatBoost) -> bytes:
-    """The model in CatBoost's own file format."""
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch) / "model.cbm"
-        model.save_model(str(path))
-        return path.read_bytes()
-
-
-@dataclass(frozen=True)
-class Trees:
-    """A fitted sum of trees, in a form that can be stored."""
-
-    cbm: bytes
-
-    def score(self, features: pd.DataFrame | Floats) -> Floats:
-        """The raw sum: log-odds, for a classifier."""
-        return self.model().predict(features, prediction_type="RawFormulaVal")
-
-    def contributions(self, features: pd.DataFrame | Floats) -> Floats:
-        """Each feature's SHAP value, shaped (rows, features)."""
-        pool = catboost.Pool(features)
-        return self.model().get_feature_importance(pool, type="ShapValues")[:, :-1]
-
-    def model(self) -> catboost.CatBoost:
-        return catboost.CatBoost().load_model(blob=self.cbm)
 
 
 @dataclass(frozen=True)
@@ -70,9 +55,9 @@ class ClassifierFit:
 
 
 def fit_classifier(
-    features: pd.DataFrame | Floats,
+    features: pd.DataFrame | Matrix,
     outcome: Flags,
-    validation: tuple[pd.DataFrame | Floats, Flags] | None = None,
+    validation: tuple[pd.DataFrame | Matrix, Flags] | None = None,
     *,
     trees: int = 1000,
     learning_rate: float = 0.05,
@@ -98,7 +83,7 @@ def fit_classifier(
         raise Cancelled
     losses = model.get_evals_result()
     return ClassifierFit(
-        Trees(to_cbm(model)),
+        Trees.of(model),
         model.tree_count_,
         np.array(losses["learn"]["Logloss"]),
         np.array(losses.get("validation", {}).get("Logloss", [])),

@@ -34,9 +34,11 @@ class _StatusWriter:
 def fit(run: Run) -> Status:
     """Do the run's work, and say how it ended."""
     try:
-        settings = run.job.settings_type.model_validate(run.record.settings)
-        result = run.job.run(run.sources, settings, Progress(_StatusWriter(run)), run.checkpoints)
-        run.write_result(result, settings)
+        job, progress = run.job, Progress(_StatusWriter(run))
+        settings = job.settings_type.checked(run.record.settings)
+        progress("Reading the files")
+        result = job.study(job.load_tables(run.sources), settings, progress, run.checkpoints)
+        run.write_result(result, job.settle(settings, result))
     except InputError as error:
         return Status(state=State.FAILED, problems=tuple(map(str, error.problems)))
     except Exception as error:

@@ -1,0 +1,181 @@
+"""GBRank (Zheng et al. 2007) with Chang's (2013) adaptations, as a scikit-learn estimator."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal, Self
+
+import catboost
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from core.models.boosting import Device, catboost_options
+from core.models.pairs import corrections, misordered_share
+from core.models.trees import Trees
+from core.values import Flags, Floats, Matrix
+
+# The layout that CatBoost reads without a copy.
+_MATRIX = {"dtype": np.float32, "order": "F", "ensure_all_finite": "allow-nan"}
+_BORDERS = 64
+_TREE_RATE = 0.15
+_LEAF_PRIOR = 3
+# Subsampling steadies trees on small data; on large data it only costs time.
+_SUBSAMPLED_BELOW_ROWS = 200_000
+
+
+class GBRank(BaseEstimator):
+    """Ranks responders above the rest by boosting on all contradicting pairs.
+
+    Each round fits a small CatBoost regression g to the correction scores of `core.models.pairs`.
+    The additive update fits correction minus score and sets h += learning_rate * g. The averaged
+    one fits the correction and sets h = (k h + learning_rate * g) / (k + 1) in round k.
+
+    Fitted attributes: `trees_`, all rounds merged into one model; `rounds_`, the number kept;
+    `training_error_` and `validation_error_`, the share of pairs in the wrong order after each
+    round tried.
+    """
+
+    def __init__(
+        self,
+        *,
+        by_position: bool = False,
+        top_share: float | None = None,
+        update: Literal["additive", "averaged"] = "additive",
+        margin: float = 1.0,
+        learning_rate: float = 0.5,
+        rounds: int = 40,
+        trees_per_round: int = 10,
+        depth: int = 6,
+        patience: int = 6,
+        device: Device = "CPU",
+        random_state: int = 0,
+    ) -> None:
+        self.by_position = by_position
+        self.top_share = top_share
+        self.update = update
+        self.margin = margin
+        self.learning_rate = learning_rate
+        self.rounds = rounds
+        self.trees_per_round = trees_per_round
+        self.depth = depth
+        self.patience = patience
+        self.device = device
+        self.random_state = random_state
+
+    def fit(
+        self,
+        features: ArrayLike,
+        y: ArrayLike,
+        validation: tuple[Matrix, Flags] | None = None,
+        on_progress: Callable[[float], None] | None = None,
+    ) -> Self:
+        """With `validation`, keep the round that orders it best, and stop `patience` after."""
+        matrix, y = validate_data(self, features, y, **_MATRIX)
+        outcome = np.asarray(y, dtype=bool)
+        if outcome.all() or not outcome.any():
+            raise ValueError("GBRank needs both responders and non-responders, not one class.")
+        self.stages_: list[catboost.CatBoost] = []
+        self.training_error_: list[float] = []
+        self.validation_error_: list[float] = []
+        held_out, held_out_total = catboost.Pool(validation[0]) if validation else None, 0.0
+
+        for score in self._boost(matrix, outcome):
+            self.training_error_.append(misordered_share(score, outcome))
+            if validation:
+                held_out_total += self.stages_[-1].predict(held_out)
+                self.validation_error_.append(misordered_share(held_out_total, validation[1]))
+            if on_progress:
+                on_progress(len(self.stages_) / self.rounds)
+            if len(self.stages_) - self._best_round() >= self.patience:
+                break
+
+        self.rounds_ = self._best_round()
+        weights = [self._stage_weight(self.rounds_)] * self.rounds_
+        self.trees_ = Trees.of(catboost.sum_models(self.stages_[: self.rounds_], weights))
+        return self
+
+    def decision_function(self, features: ArrayLike) -> Floats:
+        """Scores that rise with the chance of response. They aren't probabilities."""
+        matrix = self._checked(features)
+        return self.trees_.score(matrix)
+
+    def staged_decision_function(self, features: ArrayLike) -> Iterator[Floats]:
+        """The scores after each round tried."""
+        pool = catboost.Pool(self._checked(features))
+        total = np.zeros(pool.num_row())
+        for rounds, stage in enumerate(self.stages_, 1):
+            total += stage.predict(pool)
+            yield total * self._stage_weight(rounds)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.target_tags.required = True
+        return tags
+
+    def _checked(self, features: ArrayLike) -> Matrix:
+        check_is_fitted(self)
+        return validate_data(self, features, reset=False, **_MATRIX)
+
+    def _boost(self, matrix: Matrix, outcome: Flags) -> Iterator[Floats]:
+        """Add stages one by one, giving the training scores after each."""
+        total = score = np.zeros(len(outcome))
+        if not self.margin:
+            # With no margin, equal scores never contradict. These aren't part of the model.
+            score = np.random.default_rng(self.random_state).random(len(outcome))
+        rarer_share = min(outcome.mean(), 1 - outcome.mean())
+        with _shared_borders(matrix) as borders:
+            for done in range(self.rounds):
+                wanted = corrections(
+                    score,
+                    outcome,
+                    self.margin,
+                    by_position=self.by_position,
+                    top_share=self.top_share if done else None,
+                )
+                if not wanted.pairs.any():
+                    return
+                target = wanted.step + score if self.update == "averaged" else wanted.step
+                # A shift of every score changes no order, and would use up the trees.
+                target = target - np.average(target, weights=wanted.pairs)
+                pool = catboost.Pool(matrix, target, weight=wanted.pairs / wanted.pairs.mean())
+                pool.quantize(input_borders=borders)
+                self.stages_.append(self._new_stage(len(outcome), rarer_share).fit(pool))
+                total = total + self.stages_[-1].predict(matrix)
+                score = total * self._stage_weight(done + 1)
+                yield score
+
+    def _new_stage(self, rows: int, rarer_share: float) -> catboost.CatBoostRegressor:
+        return catboost.CatBoostRegressor(
+            iterations=self.trees_per_round,
+            depth=self.depth,
+            learning_rate=_TREE_RATE,
+            # The rarer outcome holds half the weight, so a leaf's prior is counted in its rows.
+            l2_leaf_reg=_LEAF_PRIOR / (2 * rarer_share),
+            bootstrap_type=None if rows < _SUBSAMPLED_BELOW_ROWS else "No",
+            boost_from_average=False,
+            allow_const_label=True,
+            **catboost_options(self.device, self.random_state + len(self.stages_)),
+        )
+
+    def _stage_weight(self, rounds: int) -> float:
+        """Under either update every stage so far has the same weight in the score."""
+        return self.learning_rate / (rounds + 1 if self.update == "averaged" else 1)
+
+    def _best_round(self) -> int:
+        errors = self.validation_error_
+        return int(np.argmin(errors)) + 1 if errors else len(self.stages_)
+
+
+@contextmanager
+def _shared_borders(matrix: Matrix) -> Iterator[str]:
+    """The file of split points that every round uses: finding them costs more than a round."""
+    pool = catboost.Pool(matrix)
+    pool.quantize(border_count=_BORDERS)
+    with tempfile.TemporaryDirectory() as scratch:
+        path = str(Path(scratch) / "borders.tsv")
+        pool.save_quantization_borders(path)
+        yield path

@@ -1,0 +1,85 @@
+"""The linear models: logistic regression, a sum of percentile ranks, and the size of an amount."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression, RidgeCV
+
+from core.models.additive import Additive
+from core.values import Flags, Floats, Matrix
+
+_POINTS = 256
+_TAIL = 0.005
+_SKEWED = 1.0
+
+
+def fit_logistic(features: Matrix, outcome: Flags) -> Additive:
+    """Log-odds, with scikit-learn's default ridge penalty on the scaled features."""
+    scaling = _Scaling.of(features)
+    model = LogisticRegression(max_iter=1000).fit(scaling.design(features), outcome)
+    return scaling.with_coefficients(model.coef_[0], model.intercept_[0])
+
+
+def fit_log_amount(features: Matrix, amount: Floats) -> tuple[Additive, Floats]:
+    """Ridge regression of log amounts, and each row's prediction with that row left out."""
+    scaling = _Scaling.of(features)
+    penalties = np.logspace(-1, 4, 11)
+    model = RidgeCV(penalties, scoring="neg_mean_squared_error", store_cv_results=True)
+    model.fit(scaling.design(features), np.log(amount))
+    left_out = model.cv_results_[:, np.argmin(np.abs(penalties - model.alpha_))]
+    return scaling.with_coefficients(model.coef_, model.intercept_), left_out
+
+
+def fit_rank_sum(features: Matrix, directions: Mapping[int, int]) -> Additive:
+    """The sum of percentile ranks of some columns: +1 if high is good, -1 if low is. Blanks last."""
+    knots = np.array([_knots(column, tail=0) for column in features.T])
+    heights = np.zeros_like(knots)
+    for column, direction in directions.items():
+        ordered = np.sort(np.nan_to_num(direction * features[:, column], nan=-np.inf))
+        ends = (np.searchsorted(ordered, direction * knots[column], s) for s in ("left", "right"))
+        heights[column] = sum(ends) / (2 * len(ordered))
+    return Additive(knots, heights, np.zeros(len(knots)))
+
+
+@dataclass(frozen=True)
+class _Scaling:
+    """Clips each feature's far tails, takes logs if it is skewed, and standardises it.
+
+    A blank becomes the mean, with an indicator of its own.
+    """
+
+    curves: Additive
+
+    @classmethod
+    def of(cls, features: Matrix) -> Self:
+        knots = np.array([_knots(column, _TAIL) for column in features.T])
+        heights = np.array([_scaled(*pair) for pair in zip(features.T, knots, strict=True)])
+        return cls(Additive(knots, heights, np.zeros(len(knots))))
+
+    def design(self, features: Matrix) -> Floats:
+        return np.hstack([self.curves.contributions(features), np.isnan(features)])
+
+    def with_coefficients(self, coefficients: Floats, intercept: float) -> Additive:
+        slopes, if_missing = np.split(coefficients, 2)
+        heights = self.curves.heights * slopes[:, None]
+        return Additive(self.curves.knots, heights, if_missing, float(intercept))
+
+
+def _knots(column: Matrix, tail: float) -> Floats:
+    """Every distinct value if there are few, else quantiles; padded by repeating the last."""
+    known = column[~np.isnan(column)].astype(float)
+    knots = np.unique(known) if len(known) else np.zeros(1)
+    if len(knots) > _POINTS:
+        knots = np.unique(np.quantile(known, np.linspace(tail, 1 - tail, _POINTS)))
+    return np.pad(knots, (0, _POINTS - len(knots)), mode="edge")
+
+
+def _scaled(column: Matrix, knots: Floats) -> Floats:
+    if knots[0] == knots[-1]:
+        return np.zeros_like(knots)
+    known = np.clip(column[~np.isnan(column)], knots[0], knots[-1])
+    if np.mean(((known - known.mean()) / known.std()) ** 3) > _SKEWED:
+        known, knots = (np.sign(v) * np.log1p(np.abs(v)) for v in (known, knots))
+    return (knots - known.mean()) / known.std()

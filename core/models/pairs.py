@@ -1,0 +1,78 @@
+"""GBRank's correction scores over every pair of a responder and a non-responder (Chang 2013).
+
+A responder x and a non-responder y contradict when d = h(y) + margin - h(x) > 0. Least squares
+over one row per pair and member equals weighted least squares over one row per person, with the
+mean correction as its target and the number of pairs as its weight. Both follow from a sort and
+running sums, so no pair is ever listed and a round costs O(n log n).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.values import Flags, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Corrections:
+    """Per row: its mean correction score minus its score, and its contradicting pairs."""
+
+    step: Floats
+    pairs: Floats
+
+
+def corrections(
+    score: Floats,
+    outcome: Flags,
+    margin: float,
+    *,
+    by_position: bool = False,
+    top_share: float | None = None,
+) -> Corrections:
+    """The original rule moves x up and y down by d.
+
+    `by_position` moves x up by d ln I and y down by d / I, where I is y's rank. With `top_share`,
+    only pairs with one member in that top share count, unless either bucket is empty.
+    """
+    rank = mid_ranks(score) if by_position or top_share else np.empty(0)
+    sides = [(outcome, ~outcome)]
+    if top_share:
+        top = rank <= top_share * len(score)
+        if top.any() and not top.all():
+            sides = [(outcome & top, ~outcome & ~top), (outcome & ~top, ~outcome & top)]
+
+    moved, pairs = np.zeros(len(score)), np.zeros(len(score))
+    for responders, others in sides:
+        x, y = np.flatnonzero(responders), np.flatnonzero(others)
+        x = x[np.argsort(score[x])]
+        low, high = score[x], score[y] + margin
+        # Each y contradicts the first `beaten` of the sorted responders.
+        beaten = np.searchsorted(low, high)
+        pairs[y] = beaten
+        moved[y] = np.concatenate([[0.0], np.cumsum(low)])[beaten] - beaten * high
+        pairs[x] = pull = _sum_over_rivals(beaten, None, len(x))
+        if by_position:
+            moved[y] /= rank[y]
+            log_rank = np.log(rank[y])
+            pull, high = _sum_over_rivals(beaten, log_rank, len(x)), high * log_rank
+        moved[x] = _sum_over_rivals(beaten, high, len(x)) - pull * low
+    return Corrections(moved / np.maximum(pairs, 1), pairs)
+
+
+def mid_ranks(score: Floats) -> Floats:
+    """1 for the highest score; rows that tie share the middle of their ranks."""
+    _, place, tied = np.unique(-score, return_inverse=True, return_counts=True)
+    return (np.cumsum(tied) - (tied - 1) / 2)[place]
+
+
+def misordered_share(score: Floats, outcome: Flags) -> float:
+    """The share of pairs with the non-responder ahead, a tie counting as half: 1 - AUC."""
+    responders, others = np.sort(score[outcome]), np.sort(score[~outcome])
+    behind = sum(np.searchsorted(others, responders, side).sum() for side in ("left", "right"))
+    return float(1 - behind / (2 * len(responders) * len(others)))
+
+
+def _sum_over_rivals(beaten: Ints, values: Floats | None, responders: int) -> Floats:
+    """For each sorted responder, the sum of `values` over the others that contradict it."""
+    by_reach = np.bincount(beaten, weights=values, minlength=responders + 1)
+    return np.cumsum(by_reach[::-1], dtype=float)[::-1][1:]
