@@ -17,6 +17,7 @@ from core.files.meanings import (
     usual_meaning,
 )
 from core.files.presets import named_preset
+from core.files.questions import MissingColumn
 from core.files.schema import Kind, Role, Schema
 from core.files.table import Table
 from core.files.touches import find_touches
@@ -47,10 +48,8 @@ _FOR_STUDIES = ["user_id", "time", "channel", "type", "converted", "page_views",
 
 def _journeys(table: Table) -> Table:
     if "channel" not in table.rows and _ORIGIN_ROLES.isdisjoint(table.rows):
-        raise InputError(
-            "No column was found for channel, nor for source and medium. "
-            "Choose with --column channel=NAME or --column medium=NAME"
-        )
+        message = "No column was found for channel, nor for source and medium."
+        raise InputError(MissingColumn(message, roles=("channel",)))
     if "event_id" in table.rows:
         events = table.rows[table.rows["event_id"].notna()]
         twice = events[events.duplicated(["user_id", "event_id"], keep=False)]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from core.errors import Problem
 from core.files.cells import Cells
 from core.files.presets import Preset, presets, recognise
-from core.files.questions import Question, quoted
+from core.files.questions import MissingColumn, Question, quoted
 from core.files.schema import Role, Schema
 from core.files.table import NO_COLUMN, Reading
 from core.files.text import as_text, key
@@ -128,9 +128,8 @@ def _which(role: Role, headers: list[str]) -> Question:
 
 
 def _missing(roles: list[Role], headers: list[str]) -> Problem:
-    names = listing([role.name for role in roles])
-    options = " ".join(f"--column {role.name}=NAME" for role in roles)
-    return Problem(f"No column was found for {names}. {_has(headers)} Choose with {options}")
+    names = tuple(role.name for role in roles)
+    return MissingColumn(f"No column was found for {listing(names)}. {_has(headers)}", roles=names)
 
 
 def _has(headers: list[str]) -> str:

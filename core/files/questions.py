@@ -7,6 +7,17 @@ from core.errors import Problem
 
 
 @dataclass(frozen=True)
+class MissingColumn(Problem):
+    """Roles that need a column. As text, it names the command-line options to give."""
+
+    roles: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        options = " ".join(f"--column {role}=NAME" for role in self.roles)
+        return f"{super().__str__()} Choose with {options}"
+
+
+@dataclass(frozen=True)
 class Question(Problem):
     """A problem that one choice solves: `reading.changed(setting, option)`.
 
@@ -33,6 +44,11 @@ class Question(Problem):
                     if name == "decimal"
                     else f"--{name} {shlex.quote(option)}"
                 )
+
+
+def for_pages(problem: Problem) -> str:
+    """A problem's text without the command-line options."""
+    return Problem.__str__(problem)
 
 
 def quoted(value: object, longest: int = 40) -> str:

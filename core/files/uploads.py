@@ -1,0 +1,61 @@
+"""What the dashboard keeps of an upload: the file, and the choices that the user confirmed."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+from pydantic import ValidationError
+
+from core.files.export import to_csv
+from core.files.schema import Schema
+from core.files.table import Reading
+from core.files.text import key
+from core.home import home_folder
+from core.storage import Shelf, replacing
+
+_NAME_CHARACTERS = 60  # of up to four bytes each, within a file system's 255
+
+
+def save_upload(name: str, content: bytes | memoryview) -> Path:
+    """Keep a file under its content's hash, so that a path always holds the same content."""
+    folder = home_folder("uploads") / hashlib.sha256(content).hexdigest()
+    folder.mkdir(exist_ok=True)
+    safe = re.sub(r"[^\w\-. ()]+", "_", name)[-_NAME_CHARACTERS:].strip(". ") or "upload"
+    with replacing(folder / safe) as draft:
+        draft.write_bytes(content)
+    os.utime(folder)
+    return folder / safe
+
+
+def template(schema: Schema) -> bytes:
+    """A CSV file to fill in, with the roles' example rows."""
+    roles = [role for role in schema.roles if role.examples or role.required]
+    return to_csv(
+        pd.DataFrame({role.name: pd.Series(role.examples, dtype="str") for role in roles})
+    )
+
+
+def remember(schema: Schema, headers: Iterable[str], reading: Reading) -> None:
+    """Keep the choices for the next file with these headers. Its sheet and titles may differ."""
+    lasting = reading.model_copy(update={"sheet": None, "header_row": None})
+    _shelf().put(_layout(schema, headers), lasting)
+
+
+def recall(schema: Schema, headers: Iterable[str]) -> Reading | None:
+    with suppress(ValidationError):  # from a later version: the user chooses again
+        return _shelf().get(_layout(schema, headers), Reading)
+    return None
+
+
+def _shelf() -> Shelf:
+    return Shelf(home_folder("mappings"))
+
+
+def _layout(schema: Schema, headers: Iterable[str]) -> list[str]:
+    # Nested fields come and go from one export to the next.
+    names = {key(header.partition(".")[0]) for header in headers}
+    return [schema.name, schema.label, *sorted(names)]

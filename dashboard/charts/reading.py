@@ -1,0 +1,56 @@
+"""An account of how a table was read, for pages and reports."""
+
+import pandas as pd
+
+from core.files.account import Account
+from core.wording import count
+from dashboard.charts.blocks import Sheet
+
+_TALLY_TITLES = {"type": "types", "status": "statuses"}
+_FORMATS = {"Amount": "{:,.2f}", "Row": "{:d}"}
+
+
+def reading_sentence(account: Account) -> str:
+    """`51,243 of 51,250 rows used: 18,417 donor ids, 2 Jan 2005 to 31 Dec 2015, ...`."""
+    used = count(account.rows_read, "row")
+    if account.rows_used < account.rows_read:
+        used = f"{account.rows_used:,} of {used}"
+    facts = []
+    if account.ids is not None:
+        facts.append(count(account.ids, account.id_label.lower()))
+    if account.first and account.last:
+        facts.append(" to ".join(f"{day.day} {day:%b %Y}" for day in (account.first, account.last)))
+    if account.total_amount is not None:
+        facts.append(f"a total amount of {account.total_amount:,.2f}")
+    return f"{used} used: {'; '.join(facts)}." if facts else f"{used} used."
+
+
+def left_out_sheets(account: Account, name: str) -> list[Sheet]:
+    """Every row and value that wasn't used. `name` is what the titles call the table."""
+    sheets = []
+    if skipped := account.skipped:
+        reasons = " ".join(f"{reason}: {rows:,}." for reason, rows in skipped.items())
+        sheets.append(
+            Sheet(f"Rows left out of {name}", _titled(account.left_out), _FORMATS, reasons)
+        )
+    if len(account.blanked):
+        reading = "Their rows are used, with these values missing."
+        title = f"Unreadable values in {name}"
+        sheets.append(Sheet(title, _titled(account.blanked), _FORMATS, reading))
+    return sheets
+
+
+def tally_sheets(account: Account, name: str) -> list[Sheet]:
+    """Rows and money for each type, status or source, and how it was treated."""
+    return [
+        Sheet(
+            f"{_TALLY_TITLES.get(role, f'{role}s').capitalize()} in {name}",
+            _titled(tallied.rename(columns={"meaning": "treated as"})),
+            _FORMATS,
+        )
+        for role, tallied in account.tallies.items()
+    ]
+
+
+def _titled(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.rename(columns=str.capitalize)

@@ -1,0 +1,77 @@
+"""Parsed tables for pages, and the account of how one was read."""
+
+from dataclasses import dataclass
+
+import streamlit as st
+
+from core.errors import InputError, Problem
+from core.files.account import Account, account_of
+from core.files.cells import Cells
+from core.files.load import parse_cells, read_cells
+from core.files.mapping import map_columns
+from core.files.schema import Schema
+from core.files.table import Reading, Source, Table
+from dashboard.charts.reading import left_out_sheets, reading_sentence, tally_sheets
+from dashboard.components.page import plain, show, show_notes
+
+_KEPT_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """How far reading got: the headers, the roles' columns, and then a table or its problems."""
+
+    headers: tuple[str, ...]
+    columns: dict[str, str]
+    problems: tuple[Problem, ...] = ()
+    table: Table | None = None
+    account: Account | None = None
+
+
+def table_of(source: Source, schema: Schema) -> Table:
+    """As `load_table`, but parsed once. The table is shared between tabs: never change it."""
+    tried = attempt(source, schema)
+    if tried.table is None:
+        raise InputError(*tried.problems)
+    return tried.table
+
+
+def attempt(source: Source, schema: Schema) -> Attempt:
+    return _attempt(_identity(source, schema), source, schema)
+
+
+def show_reading(account: Account) -> None:
+    """The totals, the notes, the treatment of each type, and every row left out."""
+    name = f"the {account.label.lower()}"
+    st.markdown(f"**{plain(account.label)}**  \n{plain(reading_sentence(account))}")
+    show_notes(account.notes)
+    show(*tally_sheets(account, name), *left_out_sheets(account, name))
+
+
+def _identity(source: Source, schema: Schema) -> str:
+    """An upload's path holds its hash. Size and time stand in for that of any other file."""
+    stats = [path.stat() for path in source.paths if path.exists()]
+    files = [(stat.st_size, stat.st_mtime_ns) for stat in stats]
+    return repr((source.model_dump_json(), files, schema.name, schema.roles))
+
+
+@st.cache_resource(max_entries=8, ttl=_KEPT_SECONDS, show_spinner="Reading the file")
+def _attempt(identity: str, _source: Source, _schema: Schema) -> Attempt:
+    headers: tuple[str, ...] = ()
+    columns: dict[str, str] = {}
+    reading = _source.reading
+    # Other choices don't change the cells, so making one needn't read the file again.
+    layout = Reading(sheet=reading.sheet, header_row=reading.header_row)
+    unparsed = Source(paths=_source.paths, reading=layout)
+    try:
+        cells = _cells(_identity(unparsed, _schema), _source, _schema)
+        headers, columns = tuple(cells.columns), map_columns(cells, _schema, reading).columns
+        table = parse_cells(cells, _schema, reading)
+    except InputError as error:
+        return Attempt(headers, columns, error.problems)
+    return Attempt(headers, columns, (), table, account_of(table, _schema))
+
+
+@st.cache_resource(max_entries=2, ttl=_KEPT_SECONDS, show_spinner=False)
+def _cells(identity: str, _source: Source, _schema: Schema) -> Cells:
+    return read_cells(_source, _schema)

@@ -1,0 +1,176 @@
+"""Uploading one table: the file, its columns, the open questions, and the user's confirmation."""
+
+import streamlit as st
+
+from core.errors import Problem
+from core.files import limits
+from core.files.account import Account
+from core.files.formats import SUFFIXES
+from core.files.questions import Question, for_pages
+from core.files.schema import Kind, Schema
+from core.files.table import Reading, Source, Table
+from core.files.uploads import recall, remember, save_upload, template
+from core.wording import listing
+from dashboard.charts.blocks import Sheet
+from dashboard.charts.reading import left_out_sheets, reading_sentence
+from dashboard.components import upload_choices as choices
+from dashboard.components.page import download, plain, show, show_notes, show_problems
+from dashboard.components.reading import Attempt, attempt
+from dashboard.components.upload_choices import Upload
+
+_PREVIEW_ROWS = 5
+_PREVIEW_COLUMNS = 50
+_FILES_NAMED = 3
+
+
+def upload_table(schema: Schema, key: str, required: bool = True) -> Source | None:
+    """Draw one table's upload, and give its source once it reads cleanly and is confirmed."""
+    upload: Upload = st.session_state.setdefault(f"upload {key}", Upload(key))
+    with st.container(border=True, key=f"upload-{key}"):
+        with st.container(horizontal=True, vertical_alignment="top"):
+            optional = "" if required else " (optional)"
+            about = f"  \n:gray[{plain(schema.help)}]" if schema.help else ""
+            st.markdown(f"**{plain(schema.label)}**{optional}{about}", width="stretch")
+            name = f"{schema.name}-template.csv"
+            download("Template", name, lambda: template(schema), "tertiary", f"{key} template")
+        if not all(path.exists() for path in upload.paths):
+            st.info("This upload has been cleared from the computer. Add the file again.")
+            _clear(upload)
+        if upload.paths:
+            _show_files(upload, schema)
+            _review(upload, schema)
+        else:
+            _uploader(upload, schema)
+    return upload.source if upload.confirmed else None
+
+
+def awaits_confirmation(key: str) -> bool:
+    """Whether a file is uploaded but not confirmed, so that a run would go without it."""
+    upload = st.session_state.get(f"upload {key}")
+    return bool(upload and upload.paths and not upload.confirmed)
+
+
+def _uploader(upload: Upload, schema: Schema) -> None:
+    key = f"{upload.key} files {upload.batches}"
+
+    def save() -> None:
+        files = st.session_state[key]
+        files = files if isinstance(files, list) else [files]
+        saved = [save_upload(file.name, file.getbuffer()) for file in files if file]
+        upload.paths = tuple(dict.fromkeys((*upload.paths, *saved)))
+        # A new widget lets go of the browser's copy.
+        upload.batches += 1
+
+    st.file_uploader(
+        plain(f"{schema.label} file"),
+        list(SUFFIXES),
+        accept_multiple_files=schema.several_files,
+        key=key,
+        on_change=save,
+        max_upload_size=limits.UPLOAD_BYTES // 2**20,
+        label_visibility="collapsed",
+    )
+
+
+def _clear(upload: Upload) -> None:
+    upload.paths, upload.reading, upload.recalled, upload.confirmed = (), Reading(), None, False
+    upload.batches += 1
+
+
+def _show_files(upload: Upload, schema: Schema) -> None:
+    names = [path.name for path in upload.paths]
+    if len(names) > _FILES_NAMED:
+        names[_FILES_NAMED - 1 :] = [f"{len(names) - _FILES_NAMED + 1} more"]
+    icon = ":green[:material/check_circle:]" if upload.confirmed else ":material/description:"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"{icon} {plain(listing(names))}", width="stretch")
+        if upload.confirmed:
+            if st.button("Change", key=f"{upload.key} change", icon=":material/edit:"):
+                upload.confirmed = False
+                st.rerun()
+        elif schema.several_files:
+            with st.popover("Add files", icon=":material/add:"):
+                _uploader(upload, schema)
+        remove = f"{upload.key} remove"
+        st.button("Remove", key=remove, icon=":material/close:", on_click=_clear, args=(upload,))
+
+
+def _review(upload: Upload, schema: Schema) -> None:
+    tried = attempt(upload.source, schema)
+    if upload.recalled is None and tried.headers:
+        earlier = recall(schema, tried.headers)
+        upload.recalled = earlier is not None
+        if earlier:
+            layout = upload.reading.model_dump(include={"sheet", "header_row"})
+            upload.reading = earlier.model_copy(update=layout)
+            tried = attempt(upload.source, schema)
+    if upload.confirmed and tried.account:
+        st.markdown(plain(reading_sentence(tried.account)))
+        if left_out := _left_out(tried.account):
+            with st.expander("What was left out", key=f"{upload.key} left out"):
+                show(*left_out)
+        return
+
+    upload.confirmed = False
+    if tried.headers:
+        st.caption(plain(_introduction(upload, tried)))
+        choices.choose_columns(upload, schema, tried)
+    choices.choose_format(upload, tried.table)
+    if tried.table and tried.account:
+        choices.choose_meanings(upload, schema, tried.table)
+        show(_preview(tried.table, schema), *_left_out(tried.account))
+        show_notes(tried.account.notes)
+        st.success(plain(reading_sentence(tried.account)), icon=":material/functions:")
+    else:
+        _show_problems(upload, tried.problems)
+    _buttons(upload, schema, tried)
+
+
+def _introduction(upload: Upload, tried: Attempt) -> str:
+    if upload.recalled:
+        return "These are the choices that you confirmed for a file with the same columns."
+    preset = tried.table and tried.table.reading.preset
+    return f"{f'This looks like an export from {preset}. ' if preset else ''}Check the columns."
+
+
+def _show_problems(upload: Upload, problems: tuple[Problem, ...]) -> None:
+    # One answer about dates or numbers serves every column that is in doubt.
+    questions = {p.setting: p for p in reversed(problems) if isinstance(p, Question)}
+    if others := [for_pages(p) for p in problems if not isinstance(p, Question)]:
+        show_problems(others)
+    if questions:
+        st.warning("This can be read in more than one way.", icon=":material/help:")
+    for question in reversed(questions.values()):
+        choices.ask(upload, question)
+
+
+def _left_out(account: Account) -> list[Sheet]:
+    return left_out_sheets(account, f"your {account.label.lower()}")
+
+
+def _preview(table: Table, schema: Schema) -> Sheet:
+    rows = table.rows.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS]
+    money = {role.name for role in schema.roles if role.kind is Kind.MONEY}
+    formats = {n: "{:,.2f}" if n in money else "{:.10g}" for n in rows.select_dtypes("number")}
+    return Sheet(f"The first rows of your {schema.label.lower()}, as read", rows, formats)
+
+
+def _buttons(upload: Upload, schema: Schema, tried: Attempt) -> None:
+    def confirm() -> None:
+        remember(schema, tried.headers, upload.reading)
+        upload.confirmed = True
+
+    def reset() -> None:
+        upload.reading, upload.recalled = Reading(), False
+
+    with st.container(horizontal=True):
+        st.button(
+            "Confirm",
+            key=f"{upload.key} confirm",
+            type="primary",
+            icon=":material/check:",
+            disabled=tried.table is None,
+            on_click=confirm,
+        )
+        if upload.reading != Reading():
+            st.button("Undo my choices", key=f"{upload.key} reset", type="tertiary", on_click=reset)
