@@ -1,0 +1,136 @@
+"""The video study: fit the models, choose one, and let it advise."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from core.files.account import account_of
+from core.files.table import Table
+from core.progress import SILENT, Progress
+from core.storage import NO_CHECKPOINTS, Checkpoints
+from core.values import Flags, Floats
+from core.video.assessment import Training, assess
+from core.video.comparison import choose, clicks_kept, compare, log_scores
+from core.video.exposures import Exposures
+from core.video.findings import findings_of
+from core.video.preparation import build_exposures, plan_study
+from core.video.result import Advice, Choice, FittedModel, VideoResult
+from core.video.schemas import SCHEMAS
+from core.video.settings import VideoSettings
+from core.video.split import hold_out
+from core.video.visitors import rank_visitors
+from core.wording import listing
+
+# Nearly all unreliable rows are clicks, so PSIS-LOO's failures are counted against those.
+_MOST_UNRELIABLE_PER_CLICK = 0.05
+
+
+@dataclass(frozen=True)
+class Validation:
+    log_scores: Floats
+
+
+def run_study(
+    tables: Mapping[str, Table],
+    settings: VideoSettings,
+    progress: Progress = SILENT,
+    checkpoints: Checkpoints = NO_CHECKPOINTS,
+) -> VideoResult:
+    progress("Building the exposures")
+    exposures = build_exposures(tables, settings)
+    plan = plan_study(exposures, settings)
+    held_out = plan.split.held_out
+    training = Training.on(exposures, ~held_out)
+
+    models: dict[str, FittedModel] = {}
+    start = 0.02
+    for name in settings.models:
+        end = start + (0.04 if name == "null" else 0.25)
+        work = partial(assess, training, name, settings, progress.part(start, end))
+        models[name], start = checkpoints.recall(_key(name, settings), FittedModel, work), end
+    choice = _choice(exposures, training, models, settings, progress.part(start, 0.65), checkpoints)
+    work_on_all = partial(_advice, exposures, choice.model, settings, progress.part(0.65, 0.98))
+    advice = checkpoints.recall(_key(choice.model, settings), Advice, work_on_all)
+
+    progress("Comparing the models", 0.98)
+    clicked = exposures.clicked[held_out]
+    visitor = pd.factorize(exposures.rows["visitor_id"][held_out])[0]
+    return VideoResult(
+        exposures=exposures,
+        accounts=tuple(account_of(tables[s.name], s) for s in SCHEMAS if s.name in tables),
+        held_out=held_out,
+        held_out_as=plan.split.description,
+        explain_only=settings.explain_only,
+        design=training.design,
+        models=models,
+        comparison=compare(models, clicked, visitor, settings.seed),
+        choice=choice,
+        clicks_kept=clicks_kept(clicked, models[choice.model].chances, visitor, settings.seed),
+        advice=advice,
+        notes=(*plan.notes, *_health_notes(models, advice)),
+    )
+
+
+def _key(model: str, settings: VideoSettings) -> object:
+    unused = {"models", "currency", *(["flow_sign"] if model != "flow" else [])}
+    return model, settings.model_dump(exclude=unused)
+
+
+def _choice(
+    exposures: Exposures,
+    training: Training,
+    models: Mapping[str, FittedModel],
+    settings: VideoSettings,
+    progress: Progress,
+    checkpoints: Checkpoints,
+) -> Choice:
+    has_flow = bool(training.design.columns("flow"))
+    allowed = _MOST_UNRELIABLE_PER_CLICK * training.clicked[training.used].sum()
+    validating = training.used.copy()
+    validating[training.used] = hold_out(exposures.rows[training.used], settings.seed).held_out
+    learning = training.used & ~validating
+    reliable = all(model.unreliable <= allowed for model in models.values())
+    if reliable or len(models) == 1 or not (validating.any() and learning.any()):
+        return choose({name: model.loo for name, model in models.items()}, "PSIS-LOO", has_flow)
+
+    inner, scores = Training.on(exposures, learning), {}
+    for name, step in progress.each(list(models)):
+        work = partial(_validation, inner, validating, name, settings, step)
+        scores[name] = checkpoints.recall(_key(name, settings), Validation, work).log_scores
+    return choose(scores, "validation split", has_flow)
+
+
+def _validation(
+    inner: Training, rows: Flags, model: str, settings: VideoSettings, progress: Progress
+) -> Validation:
+    fit = inner.fit(model, settings, progress, f"Validating the {model} model")
+    return Validation(log_scores(inner.clicked[rows], inner.predict(fit.posterior, rows)))
+
+
+def _advice(
+    exposures: Exposures, model: str, settings: VideoSettings, progress: Progress
+) -> Advice:
+    """Fitted on everything, or the list of visitors would ignore each one's latest session."""
+    every = Training.on(exposures, np.ones(len(exposures.rows), dtype=bool))
+    fit = every.fit(model, settings, progress.part(0, 0.9), f"Fitting the {model} model on all ads")
+    progress("Writing the advice", 0.9)
+    fitted = fit.posterior, every.design, every.matrix, every.visitor
+    return Advice(
+        design=every.design,
+        population=fit.posterior.population,
+        health=fit.health,
+        findings=findings_of(*fitted),
+        visitors=rank_visitors(*fitted, every.clicked, every.visitor_ids),
+    )
+
+
+def _health_notes(models: Mapping[str, FittedModel], advice: Advice) -> list[str]:
+    fits = {f"The {name} model": model.health for name, model in models.items()}
+    return [
+        f"{fit} didn't converge: {listing(health.faults())}. Run it again with more draws."
+        for fit, health in (fits | {"The fit behind the advice": advice.health}).items()
+        if not health.converged
+    ]
