@@ -9,6 +9,8 @@ CHANNELS = (
     *("referral", "price comparison", "other"),
 )
 
+ORIGIN_ROLES = ("source", "medium", "second_source", "second_medium", "click_id", "url")
+
 _AD_CLICK = " (ad click)"
 _HOST = r"^[a-z-]+://(?:www\.)?([^/:?#]+).*"
 _UNSET = ["(not set)", "null", "internal"]  # Snowplow's medium for a link within the site
@@ -16,7 +18,13 @@ _UNSET = ["(not set)", "null", "internal"]  # Snowplow's medium for a link withi
 
 def origins(rows: pd.DataFrame) -> pd.Series:
     """Each row's `source / medium`, marked if it has a gclid; missing where nothing is known."""
+    fields = rows[[name for name in ORIGIN_ROLES if name in rows]]
+    places = fields.groupby(list(fields), dropna=False, sort=False).ngroup()
+    firsts = places.drop_duplicates().sort_values().index
+    return _origins(fields.loc[firsts]).take(places).set_axis(rows.index)
 
+
+def _origins(rows: pd.DataFrame) -> pd.Series:
     def field(name: str) -> pd.Series:
         values = rows[name] if name in rows else pd.Series(index=rows.index, dtype="str")
         values = values.str.lower()

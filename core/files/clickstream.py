@@ -6,7 +6,7 @@ import pandas as pd
 
 from core.errors import InputError, Problem
 from core.files import limits
-from core.files.channels import CHANNELS, origins, usual_channel
+from core.files.channels import CHANNELS, ORIGIN_ROLES, origins, usual_channel
 from core.files.meanings import (
     BLANK,
     LEAVE_OUT,
@@ -42,12 +42,11 @@ _TYPE = Role(
     examples=(CLICK, ONSITE, CONVERSION, CLICK),
     meanings=(CLICK, ONSITE, CONVERSION, LEAVE_OUT),
 )
-_ORIGIN_ROLES = {"source", "medium", "second_source", "second_medium", "click_id", "url"}
 _FOR_STUDIES = ["user_id", "time", "channel", "type", "converted", "page_views", "group"]
 
 
 def _journeys(table: Table) -> Table:
-    if "channel" not in table.rows and _ORIGIN_ROLES.isdisjoint(table.rows):
+    if {"channel", *ORIGIN_ROLES}.isdisjoint(table.rows):
         message = "No column was found for channel, nor for source and medium."
         raise InputError(MissingColumn(message, roles=("channel",)))
     if "event_id" in table.rows:
@@ -87,7 +86,7 @@ def _typed(table: Table) -> tuple[Table, pd.Series]:
     if len(rows) and (is_raw or touches.empty):
         arrivals = named_preset("events", table.reading.preset).tags_arrivals
         found = find_touches(rows, origin, types == CONVERSION, tags_arrivals=arrivals)
-        touches = found.combine_first(touches)
+        touches = pd.concat([found, touches.drop(found.index, errors="ignore")])
         is_touch = rows.index.isin(touches.index)
         if (converts := is_touch & (types == CONVERSION)).any():
             rows = rows.assign(converted=converts | rows.get("converted", False))
@@ -136,7 +135,14 @@ EVENTS = Schema(
             "User id",
             "The cookie or visitor id that ties a journey together.",
             required=True,
-            aliases=("user", "user_pseudo_id", "visitor id", "client id", "cookie id", "uid"),
+            aliases=(
+                "user",
+                "user_pseudo_id",
+                "visitor id",
+                "client id",
+                "cookie id",
+                "anonymous id",
+            ),
             examples=("a1", "a1", "a1", "b2"),
         ),
         Role(

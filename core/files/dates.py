@@ -24,6 +24,7 @@ _EARLIEST, _LATEST = np.datetime64("1900-01-02", "us"), np.datetime64("2100-01-0
 _SERIAL_ZERO = np.datetime64("1899-12-30", "us")
 _SERIALS = (10_000, 73_050)  # 1927 to 2099; a smaller number is likelier a year or a count
 _EPOCH_SECONDS = (3.2e8, 4.1e9)  # 1980 to 2099
+_TELLING_DAYS = 5
 _COMPACT = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 
 _STAMP = (
@@ -52,8 +53,9 @@ def parse_times(
     With `whole_days`, a time with an offset keeps the date that it was written with.
     """
     convention, doubt = None, None
-    if (typed := _typed(cells, whole_days)) is not None:
-        times, absolute = typed
+    cells = _cast(cells, whole_days) if pa.types.is_large_string(cells.type) else cells
+    if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
+        times, absolute = _from_typed(cells, whole_days)
         present = ~np.isnat(times)
     elif pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
         numbers = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
@@ -74,16 +76,22 @@ def parse_times(
     return Parsed(pd.Series(times.astype("datetime64[us]")), present & ~usable, convention, doubt)
 
 
-def _typed(cells: pa.Array, whole_days: bool) -> tuple[Times, Flags] | None:
-    """The quick way, for typed columns and ISO text: the times, and which of them are in UTC."""
-    if pa.types.is_large_string(cells.type):
-        text = blank_where(cells, as_mask(pc.equal(cells, "")))
-        for kind in (pa.timestamp("ns"), *([] if whole_days else [pa.timestamp("ns", "UTC")])):
-            with suppress(pa.ArrowInvalid):
-                text[:100].cast(kind)  # failing is slow, so fail early
-                return _typed(text.cast(kind), whole_days)
-    if not (pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type)):
-        return None
+def _cast(text: pa.Array, whole_days: bool) -> pa.Array:
+    """The quick way: text that is all ISO, or all whole numbers, becomes a typed column."""
+    text = blank_where(text, as_mask(pc.equal(text, "")))
+    for kind in (
+        pa.int64(),
+        pa.timestamp("ns"),
+        *([] if whole_days else [pa.timestamp("ns", "UTC")]),
+    ):
+        with suppress(pa.ArrowInvalid):
+            text[:100].cast(kind)  # failing is slow, so fail early
+            return text.cast(kind)
+    return text
+
+
+def _from_typed(cells: pa.Array, whole_days: bool) -> tuple[Times, Flags]:
+    """The times, and which of them are in UTC."""
     zone = getattr(cells.type, "tz", None)
     if whole_days and zone not in (None, "UTC"):
         cells, zone = pc.local_timestamp(cells), None
@@ -208,7 +216,8 @@ def _date_order(
     valid = ~np.isnat(readings)
     fitting = np.flatnonzero(valid[valid.any(axis=1)].all(axis=0))
     if len(fitting) == 1:
-        return _ORDERS[fitting[0]], _ORDERS[fitting[0]], None
+        order = _ORDERS[fitting[0]]
+        return order, order, None if chosen else _half_converted(days, places, readings, order)
     if chosen and (not len(fitting) or _ORDERS.index(chosen) in fitting):
         return chosen, None, None
     if not len(fitting):
@@ -230,3 +239,20 @@ def _date_order(
         None,
         Doubt(f"Which date is {quoted(days[example])}?", cells, labels),
     )
+
+
+def _half_converted(
+    days: pa.Array, places: Ints, readings: Times, order: DateOrder
+) -> Doubt | None:
+    """A spreadsheet set to the other order swaps the dates that it can, and leaves the rest."""
+    typed = matches(days, r"^\d{4}-\d\d-\d\d$")
+    swappable = matches(days, r"^\d{4}-\d\d-(0\d|1[0-2])$")
+    either = ~typed & ~np.isnat(readings[:, :2]).any(axis=1)
+    if typed.sum() < _TELLING_DAYS or (typed & ~swappable).any() or either.any():
+        return None
+    cells = np.flatnonzero(typed[places])
+    message = (
+        f"A spreadsheet seems to have swapped day and month in dates such as "
+        f"{quoted(days[places[cells[0]]])}. Export the file again, unless they are right."
+    )
+    return Doubt(message, cells, {order: "They are right"}, mixed=True)

@@ -18,6 +18,8 @@ _TOP_BYTES = 2**20
 _SAMPLE_CHARACTERS = 20_000
 _BLOCK_BYTES = 2**24
 
+csv.field_size_limit(_BLOCK_BYTES // 2)
+
 
 def read_delimited(data: bytes, sought: Sought) -> Cells:
     """Read UTF-8 text. Rows are numbered as a spreadsheet shows them."""
@@ -28,25 +30,11 @@ def read_delimited(data: bytes, sought: Sought) -> Cells:
     width = len(top_rows[header])
     check_width(width)
 
-    uneven: dict[int, str] = {}
-
-    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        uneven[row.number] = row.text
-        return "skip"
-
-    names = [str(place) for place in range(width)]
-    table = pyarrow.csv.read_csv(
-        pa.BufferReader(data),
-        # Only a single thread knows each row's number.
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_BYTES),
-        pyarrow.csv.ParseOptions(
-            delimiter=delimiter,
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-    )
+    try:
+        table, uneven = _even_rows(data, delimiter, width)
+    except pa.ArrowInvalid:
+        _check_quotes(data, delimiter)
+        raise
     count = len(table) + len(uneven)
     if b'"' in data and _line_count(data) > count:
         _check_quotes(data, delimiter)
@@ -66,6 +54,30 @@ def read_delimited(data: bytes, sought: Sought) -> Cells:
         table, rows = table.take(np.argsort(rows, kind="stable")), np.sort(rows, kind="stable")
     columns = [column.combine_chunks() for column in table.columns]
     return laid_out(columns, rows, header, skipped)
+
+
+def _even_rows(data: bytes, delimiter: str, width: int) -> tuple[pa.Table, dict[int, str]]:
+    """The rows of the right width, and the text of the others by their number."""
+    uneven: dict[int, str] = {}
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        uneven[row.number] = row.text
+        return "skip"
+
+    names = [str(place) for place in range(width)]
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(data),
+        # Only a single thread knows each row's number.
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_BYTES),
+        pyarrow.csv.ParseOptions(
+            delimiter=delimiter,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+    )
+    return table, uneven
 
 
 def _delimiter(top: str) -> str:

@@ -41,11 +41,14 @@ def _csv_cells(column: pd.Series) -> pa.Array:
 
 
 def _csv_text(cells: pa.Array) -> pa.Array:
+    # Semicolons and tabs too, since they part the cells in some countries' Excel.
+    special = r'[",;\t\r\n]'
+    if not matches(cells, rf"^ *{FORMULA}|{special}").any():
+        return cells
     runs = matches(cells, rf"^ *{FORMULA}") & ~matches(cells, r"^-\d+(\.\d+)?$")
     cells = pc.if_else(runs, _joined("'", cells), cells)
-    # Semicolons and tabs too, since they part the cells in some countries' Excel.
     enclosed = _joined('"', pc.replace_substring(cells, '"', '""'), '"')
-    return pc.if_else(matches(cells, r'[",;\t\r\n]'), enclosed, cells)
+    return pc.if_else(matches(cells, special), enclosed, cells)
 
 
 def to_excel(frame: pd.DataFrame) -> bytes:
@@ -125,6 +128,7 @@ def _cell_xml(column: pd.Series) -> tuple[str, pa.Array, str]:
     text = pc.utf8_slice_codeunits(_strings(column), 0, _CELL_CHARACTERS)
     for pattern, replacement in (
         (r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]", ""),
+        (f"^('{FORMULA})", r"'\1"),  # reading takes one apostrophe off
         ("&", "&amp;"),
         ("<", "&lt;"),
         (">", "&gt;"),

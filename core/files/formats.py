@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 import re
 import zipfile
 from collections.abc import Iterator
@@ -16,7 +17,7 @@ from core.files.damage import damage_explained, naming
 from core.files.delimited import read_delimited
 from core.files.layout import Sought
 from core.files.nested import read_json, read_parquet
-from core.files.workbook import read_workbook
+from core.files.workbook import check_extent, read_workbook
 
 SUFFIXES = (
     *("csv", "tsv", "tab", "txt", "xlsx", "xlsm", "xlsb", "xls", "ods"),
@@ -25,6 +26,8 @@ SUFFIXES = (
 
 _GZIP, _ZIP, _PARQUET, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 _NOT_A_TABLE = re.compile(rb"(?i)%PDF|\x89PNG|\xff\xd8\xff|\s*<(!doctype|html|\?xml|table)")
+_JSON = re.compile(rb"(?:\s|(?://|#|```)[^\n]*\n)*+(\{\s*[\"}]|\[\s*[{\]])")
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _DEEPEST_PACKING = 2
 
 
@@ -59,13 +62,16 @@ def _read(
         return [part for member in members for part in _read(*member, sought, sheet, depth + 1)]
     if data.startswith((_ZIP, _OLD_EXCEL)):
         return [(f"{name} ({title})", cells) for title, cells in read_workbook(data, sought, sheet)]
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
-    if text is None or _NOT_A_TABLE.match(data):
+    data = _as_utf8(data)
+    return [(name, read_json(data) if _JSON.match(data) else read_delimited(data, sought))]
+
+
+def _as_utf8(data: bytes) -> bytes:
+    # By our order, not the library's score, which takes some valid UTF-8 for Windows-1252.
+    decodings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
+    if not decodings or _NOT_A_TABLE.match(data):
         raise InputError("It isn't a table. Save it as CSV (UTF-8), Excel, Parquet or JSON Lines.")
-    data = str(text).encode()
-    del text
-    is_json = re.match(rb"\s*(\{|\[\s*[{\]])", data)
-    return [(name, read_json(data) if is_json else read_delimited(data, sought))]
+    return str(min(decodings, key=lambda text: _ENCODINGS.index(text.encoding))).encode()
 
 
 def _unpacked(name: str, data: bytes) -> Iterator[tuple[str, bytes]] | None:
@@ -82,6 +88,7 @@ def _unpacked(name: str, data: bytes) -> Iterator[tuple[str, bytes]] | None:
     archive = zipfile.ZipFile(io.BytesIO(data))
     _check_size(sum(member.file_size for member in archive.infolist()), most)
     if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+        check_extent(archive)
         return None
     paths = {PurePosixPath(member): member for member in sorted(archive.namelist())}
     tables = [

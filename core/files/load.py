@@ -65,6 +65,10 @@ def parse_cells(cells: Cells, schema: Schema, reading: Reading) -> Table:
         raise InputError(*problems)
 
     table = _assembled(cells, schema, reading, columns, parsed)
+    if any(_is_roll_up(name) and kind == "skip" for name, kind in kinds.items()):
+        table = table.noting(
+            "Salesforce's npo02__ roll-ups aren't used: they count later gifts too."
+        )
     if schema.several_files and table.files:
         table = _without_overlap(table)
     if schema.treat and len(table.rows):
@@ -90,10 +94,16 @@ def _other_columns(
     for header in headers:
         name = met.get(header, header)
         column = column_of(cells, f"{name} (other)" if name in roles else name, header, Kind.TEXT)
-        kind = kinds[name] = reading.kinds.get(name) or infer_kind(column.cells)
+        usual = "skip" if _is_roll_up(header) else infer_kind(column.cells)
+        kind = kinds[name] = reading.kinds.get(name) or usual
         if kind != "skip":
             columns.append(replace(column, kind=KINDS[kind]))
     return columns, kinds
+
+
+def _is_roll_up(header: str) -> bool:
+    """Salesforce keeps these up to date, so they hold the outcome."""
+    return header.lower().startswith("npo02__")
 
 
 def _parse(columns: list[Column], reading: Reading) -> tuple[dict[str, Parsed], Reading]:

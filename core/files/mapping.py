@@ -47,7 +47,7 @@ def _names(role: Role, schema: Schema, reading: Reading) -> list[str]:
 
 def _stem(header: str) -> str:
     """`Amount (USD)` and the repeat `Amount (2)` are both `Amount`."""
-    return re.sub(r"\s*[(\[][^()\[\]]*[)\]]\s*$", "", header)
+    return re.sub(r"\s*[(\[]\S{1,10}[)\]]\s*$", "", header)
 
 
 def find_header(name: str, headers: Iterable[str]) -> str | None:
@@ -61,7 +61,8 @@ def map_columns(cells: Cells, schema: Schema, reading: Reading) -> Mapped:
     """The user's choices come first, then roles' own names, then a preset, then aliases."""
     columns, problems = _chosen(cells, schema, reading)
     preset = recognise(schema.name, cells.columns)
-    open_roles = [role for role in schema.roles if role.name not in reading.columns]
+    settled = {*reading.columns, *(role for role, names in preset.columns.items() if not names)}
+    open_roles = [role for role in schema.roles if role.name not in settled]
     keys = {header: key(header) for header in cells.columns}
     stems = {header: key(_stem(header)) for header in cells.columns}
 
@@ -78,8 +79,7 @@ def map_columns(cells: Cells, schema: Schema, reading: Reading) -> Mapped:
         return found + [f"{h} (2)" for h in found if f"{h} (2)" in keys and f"{h} (2)" not in found]
 
     rules: list[Callable[[Role], list[str]]] = [
-        # GA4's own `user_id` is mostly blank, so a preset's required roles beat the role's name.
-        lambda role: from_preset(role) if role.name in preset.needs else [],
+        lambda role: from_preset(role) if preset.overrules_names else [],
         lambda role: free([role.name], keys),
         from_preset,
         lambda role: free([role.name], stems),

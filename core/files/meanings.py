@@ -81,5 +81,5 @@ def unsettled(table: Table, role: Role, tallied: pd.DataFrame) -> list[Problem]:
 
 def meant(values: pd.Series, tallied: pd.DataFrame) -> pd.Series:
     """Each row's meaning."""
-    places = pd.Index(tallied["value"]).get_indexer(values.fillna(BLANK))
-    return tallied["meaning"].take(places).set_axis(values.index)
+    places, found = pd.factorize(values.fillna(BLANK))
+    return tallied.set_index("value")["meaning"][found].take(places).set_axis(values.index)

@@ -12,12 +12,13 @@ from core.values import Frozen
 
 
 class Preset(Frozen):
-    """`in_utc`: times with no offset are UTC. `tags_arrivals`: only an arrival has a source."""
+    """Its fields are explained in presets.toml."""
 
     name: str = ""
     needs: tuple[str, ...] = ()
     columns: dict[str, tuple[str, ...]] = {}
     meanings: dict[str, dict[str, str]] = {}
+    overrules_names: bool = False
     in_utc: bool = False
     tags_arrivals: bool = False
 

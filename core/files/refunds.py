@@ -1,13 +1,16 @@
 """Matching each refund to the gift that it gives back."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 import pandas as pd
 
 from core.files.table import Table
 
 _HALF_CENT = 0.005
+_GIFTS_SEARCHED = 1000  # "Anonymous" can be the donor of a million
 
 
 @dataclass
@@ -38,8 +41,11 @@ def net_of_refunds(table: Table) -> Table:
     matched, remaining = [], {}
     for entries in by_donor.values():
         gifts = [entry for entry in entries if not entry.refund]
+        by_id = {gift.gift_id: [gift] for gift in gifts if gift.gift_id}
         for refund in (entry for entry in entries if entry.refund):
-            if gift := _gift_behind(refund, gifts):
+            end = bisect_right(gifts, refund.date, key=attrgetter("date"))
+            recent = gifts[max(end - _GIFTS_SEARCHED, 0) : end]
+            if gift := _gift_behind(refund, recent + by_id.get(refund.gift_id, [])):
                 gift.amount = remaining[gift.row] = round(gift.amount - refund.amount, 6)
                 matched.append(refund.row)
 

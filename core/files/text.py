@@ -13,7 +13,6 @@ from core.values import Flags
 # What a spreadsheet would run. Exports put an apostrophe before it, and reading takes that off.
 FORMULA = r"'*[=+\-@\t\r]"
 
-_UNTIDY = r"""[^ -~]|^'|^=\""""
 _INVISIBLE = r"\x1b\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\x{200b}\x{feff}]"
 _NO_ID = pa.array(["NULL", "null", r"\N", "#N/A", "#REF!", "(not set)"])
 _ZIP_DIGITS = 5
@@ -55,7 +54,8 @@ def as_text(cells: pa.Array) -> pa.Array:
         others = pc.if_else(pc.or_(whole, pc.is_nan(cells)), None, cells)
         return pc.coalesce(digits, others.cast(pa.large_string()))
     cells = cells.cast(pa.large_string())
-    untidy = matches(cells, _UNTIDY)
+    marked = pc.or_(pc.starts_with(cells, "'"), pc.starts_with(cells, "="))
+    untidy = as_mask(pc.or_(marked, pc.invert(pc.ascii_is_printable(cells))))
     if untidy.any():
         values, places = distinct(cells.filter(untidy))
         cells = pc.replace_with_mask(cells, untidy, _tidied(values).take(places))
@@ -79,8 +79,15 @@ def _tidied(values: pa.Array) -> pa.Array:
 def parse_ids(cells: pa.Array) -> tuple[pd.Series, Flags]:
     """Ids as typed, and which of them a spreadsheet has rounded to the likes of 1.23457E+18."""
     ids = as_text(cells)
-    ids = blank_where(ids, as_mask(pc.is_in(ids, _NO_ID)))
+    ids = _unpointed(blank_where(ids, as_mask(pc.is_in(ids, _NO_ID))))
     return as_series(ids), matches(ids, r"^\d([.,]\d+)?[Ee]\+\d\d$")
+
+
+def _unpointed(codes: pa.Array) -> pa.Array:
+    """Codes that all end in `.0` went through a column of decimals, and must match again."""
+    if pc.all(pc.ends_with(codes, ".0")).as_py():
+        return pc.replace_substring_regex(codes, r"^(\d+)\.0$", r"\1")
+    return codes
 
 
 def parse_categories(cells: pa.Array) -> pd.Series:
@@ -100,7 +107,7 @@ def parse_categories(cells: pa.Array) -> pd.Series:
 
 def parse_postcodes(cells: pa.Array) -> pd.Series:
     """Postcodes as typed, but 2134 is 02134 among five-digit codes that never start with zero."""
-    codes = as_text(cells)
+    codes = _unpointed(as_text(cells))
     short = matches(codes, r"^\d{3,4}$")
     if matches(codes, r"^\d{5}(-\d{4})?$").any() and not matches(codes, r"^0\d+$").any():
         codes = pc.if_else(short, pc.utf8_lpad(codes, _ZIP_DIGITS, "0"), codes)

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from core.files.text import key
 from core.values import Flags, Ints
@@ -28,7 +30,10 @@ def find_touches(
     time = rows["time"].to_numpy()
     converting = converts.to_numpy()
     # Ties are broken by content, so that the order of the file decides nothing.
-    order = np.lexsort((origin_of, name_of, converting, time, visit, user))
+    keys = pa.table(
+        dict(zip("abcdef", (user, visit, time, converting, name_of, origin_of), strict=True))
+    )
+    order = pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names]).to_numpy()
     user, visit, time, name_of, origin_of = (
         a[order] for a in (user, visit, time, name_of, origin_of)
     )
@@ -39,7 +44,7 @@ def find_touches(
 
     # The landing is the first moment, and the page view that follows GA4's own opening markers.
     is_marker, is_page = (
-        np.array([key(name) in keys for name in names])[name_of] for keys in (_MARKERS, _PAGE_VIEWS)
+        np.array([key(name) in kind for name in names])[name_of] for kind in (_MARKERS, _PAGE_VIEWS)
     )
     first_act = np.minimum.reduceat(np.where(is_marker, time.max(), time), first)
     landing = (time == time[first][session]) | (is_page & (time == first_act[session]))

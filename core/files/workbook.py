@@ -2,14 +2,24 @@
 
 import datetime as dt
 import io
+import re
+import zipfile
 from dataclasses import replace
+from functools import reduce
 from itertools import zip_longest
 
 import numpy as np
 import pyarrow as pa
-from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from core.errors import InputError
+from core.files import limits
 from core.files.cells import Cells, check_width, unique_headers
 from core.files.layout import TOP_ROWS, Sought, laid_out
 from core.files.questions import Question, quoted
@@ -46,10 +56,44 @@ def read_workbook(data: bytes, sought: Sought, sheet: str | None) -> list[tuple[
     )
 
 
+def check_extent(archive: zipfile.ZipFile) -> None:
+    """Calamine lays out every cell up to the farthest, and ends the process if memory runs out."""
+    for name in archive.namelist():
+        if name.startswith("xl/worksheets/"):
+            with archive.open(name) as sheet:
+                stated = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', sheet.read(4096))
+            # Formatting alone can stretch the stated range, so a large one is looked into.
+            if stated and _area(*stated.groups()) > limits.SHEET_CELLS:
+                filled = re.finditer(rb'<c r="([A-Z]+)(\d+)"[^>/]*>', archive.read(name))
+                column, row = b"A", b"1"
+                for cell in filled:
+                    column, row = max(column, cell[1], key=lambda c: (len(c), c)), cell[2]
+                    if _area(column, row) > limits.SHEET_CELLS:
+                        raise InputError(
+                            f"A sheet reaches to {(column + row).decode()}, which is over "
+                            f"{limits.SHEET_CELLS:,} cells. Delete stray cells, or save it as CSV."
+                        )
+
+
+def _area(column: bytes, row: bytes) -> int:
+    return reduce(lambda number, letter: number * 26 + letter - ord("A") + 1, column, 0) * int(row)
+
+
 def _grid(book: CalamineWorkbook, name: str) -> list[list[object]]:
-    sheet = book.get_sheet_by_name(name)
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:  # OpenDocument
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
     check_width(sheet.width)
-    return [list(row) for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)]
+    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    grid: list[list[object]] = [list(row) for row in rows]
+    # A cell merged down a column, such as a donor's id beside their gifts, is each row's value.
+    for (top, left), (bottom, right) in merged:
+        if left == right < len(grid[0] if grid else ()):
+            for row in grid[top + 1 : bottom + 1]:
+                row[left] = grid[top][left]
+    return grid
 
 
 def _top(grid: list[list[object]]) -> list[list[str]]:
@@ -63,7 +107,7 @@ def _cells(grid: list[list[object]], sought: Sought) -> Cells:
     for name, column in zip(unique_headers(top[header]), zip_longest(*grid), strict=True):
         columns.append(pa.array([_text(cell) for cell in column], pa.large_string()))
         typed_out = {cell for cell in column[header + 1 :] if isinstance(cell, str)}
-        if not any(text.replace(",", "").replace(".", "").isdigit() for text in typed_out):
+        if not any(re.search(r"\d[.,]\d", text) for text in typed_out):
             plain.add(name)
     cells = laid_out(columns, np.arange(1, len(grid) + 1), header)
     return replace(cells, plain_numbers=frozenset(plain))

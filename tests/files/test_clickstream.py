@@ -1,0 +1,249 @@
+import json
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from core.files import limits
+from core.files.channels import usual_channel
+from core.files.clickstream import EVENTS
+from core.files.uploads import template
+from tests.files.making import loaded, reasons, refusal, written
+
+NOON = 1_708_516_800  # 2024-02-21 12:00 UTC
+
+
+def journey(table):
+    """Each row's user, minute, type and channel."""
+    rows = table.rows.assign(time=table.rows["time"].dt.minute).fillna({"channel": ""})
+    return sorted(rows[["user_id", "time", "type", "channel"]].itertuples(index=False, name=None))
+
+
+def ga4_event(user, minute, name, session=1, collected=None, **parameters):
+    def pair(key, text=None, number=None):
+        return {"key": key, "value": {"string_value": text, "int_value": number}}
+
+    return {
+        "event_timestamp": (NOON + 60 * minute) * 10**6,
+        "event_name": name,
+        "event_params": [pair("ga_session_id", number=session)]
+        + [pair(key, text) for key, text in parameters.items()],
+        "user_id": None,
+        "user_pseudo_id": user,
+        "traffic_source": {"source": "first-touch.example", "medium": "email"},
+        "collected_traffic_source": collected,
+    }
+
+
+GA4 = [
+    ga4_event("1.10", 0, "session_start"),
+    ga4_event("1.10", 1, "page_view", source="google", medium="organic"),
+    ga4_event("1.10", 2, "click"),
+    ga4_event("1.10", 3, "page_view", session=2),
+    ga4_event("1.10", 4, "page_view", session=2, source="pay.example", medium="referral"),
+    ga4_event("1.10", 5, "purchase", session=2, source="google", medium="cpc"),
+    ga4_event("1.1", 6, "page_view", source="google", medium="organic", gclid="abc"),
+    ga4_event("2", 7, "page_view", collected={"manual_source": "x", "manual_medium": "banner"}),
+    ga4_event(None, 8, "page_view"),
+]
+GA4_JOURNEY = [
+    ("1.1", 6, "click", "paid search"),
+    ("1.10", 0, "click", "organic search"),
+    ("1.10", 1, "onsite", ""),
+    ("1.10", 2, "onsite", ""),
+    ("1.10", 3, "click", ""),  # and not the sources that came after the landing
+    ("1.10", 4, "onsite", ""),
+    ("1.10", 5, "conversion", ""),
+    ("2", 7, "click", "display"),
+]
+
+
+def as_parquet(events):
+    output = pa.BufferOutputStream()
+    pq.write_table(pa.Table.from_pylist(events), output, row_group_size=4)
+    return output.getvalue().to_pybytes()
+
+
+def as_json(events):
+    return "\n".join(map(json.dumps, events))
+
+
+def as_flat_csv(events):
+    rows = [
+        {name: event[name] for name in ("user_pseudo_id", "event_timestamp", "event_name")}
+        | {
+            p["key"]: p["value"]["string_value"] or p["value"]["int_value"]
+            for p in event["event_params"]
+        }
+        | (event["collected_traffic_source"] or {})
+        for event in events
+    ]
+    return pd.DataFrame(rows).to_csv(index=False)
+
+
+@pytest.mark.parametrize("saved", [as_parquet, as_json, as_flat_csv])
+@pytest.mark.parametrize("step", [1, -1], ids=["in order", "backwards"])
+def test_ga4_takes_each_channel_from_the_landing(read, saved, step):
+    table = read(saved(GA4[::step]), EVENTS)
+    assert journey(table) == GA4_JOURNEY
+    assert list(reasons(table).values()) == ["User id is blank"]
+
+
+def test_a_session_runs_on_across_daily_files(tmp_path):
+    days = [written(tmp_path, as_parquet(GA4[:5]), "1"), written(tmp_path, as_json(GA4[5:]), "2")]
+    assert journey(loaded(EVENTS, *days)) == GA4_JOURNEY
+
+
+def test_the_user_chooses_conversions_channels_and_time_zone(read):
+    meanings = {
+        "type": {"purchase": "onsite", "click": "conversion"},
+        "channel": {"google / organic": "SEO"},
+    }
+    table = read(as_json(GA4), EVENTS, meanings=meanings, time_zone="Asia/Tokyo")
+    assert (
+        table.rows["type"].tolist()[:6]
+        == ["click", "onsite", "conversion", "click"] + ["onsite"] * 2
+    )
+    assert table.rows.iloc[0][["time", "channel"]].tolist() == [
+        pd.Timestamp("2024-02-21 21:00"),
+        "SEO",
+    ]
+
+
+def test_a_session_that_opens_with_a_purchase_keeps_both(read):
+    rows = read(as_json([ga4_event("1", 0, "purchase", medium="email")]), EVENTS).rows
+    assert rows[["channel", "type", "converted"]].to_numpy().tolist() == [["email", "click", True]]
+
+
+def test_a_universal_analytics_row_is_a_session(read):
+    visit = {"visitorId": None, "fullVisitorId": "0123456789012345678", "visitStartTime": NOON}
+    sessions = [
+        visit | {"channelGrouping": "Direct", "totals": {"pageviews": 3, "transactions": None}},
+        visit | {"channelGrouping": "Social", "totals": {"pageviews": 9, "transactions": 2}},
+    ]
+    noon = pd.Timestamp("2024-02-21 12:00")
+    assert read(as_parquet(sessions), EVENTS).rows.to_numpy().tolist() == [
+        ["0123456789012345678", noon, "Direct", False, 3],
+        ["0123456789012345678", noon, "Social", True, 9],
+    ]
+
+
+def test_snowplow_drops_duplicates_and_page_pings(read):
+    table = read(
+        "event_id,domain_userid,derived_tstamp,event_name,mkt_source,mkt_medium,refr_medium\n"
+        "1,u,2024-02-21 12:00:00,page_view,,,search\n"
+        "1,u,2024-02-21 12:00:01,page_view,,,search\n"
+        "2,u,2024-02-21 12:01:00,page_ping,,,search\n"
+        "3,u,2024-02-21 12:02:00,page_view,,,internal\n"
+        "4,u,2024-02-21 12:03:00,page_view,news,email,unknown\n"
+        "5,u,2024-02-21 12:04:00,transaction,,,\n"
+        "6,u,2024-02-21 12:50:00,page_view,,,\n",
+        EVENTS,
+        time_zone="Europe/Berlin",
+    )
+    assert reasons(table) == {3: "Duplicate event", 4: "Event isn't counted"}
+    assert table.rows["time"].iloc[0].hour == 13
+    assert journey(table) == [
+        ("u", 0, "click", "organic search"),
+        ("u", 2, "onsite", ""),
+        ("u", 3, "click", "email"),
+        ("u", 4, "conversion", ""),
+        ("u", 50, "click", "direct"),
+    ]
+
+
+def test_matomo_reads_in_utf_16_with_thousands_of_columns(read):
+    more = "".join(f",url (actionDetails {n})" for n in range(3000))
+    text = (
+        f"visitorId,firstActionTimestamp,referrerType,visitConverted{more}\n"
+        f"12e4567890123456,{NOON},search,1{',x' * 3000}\n00ab,{NOON},website,0\n"
+    )
+    rows = read(text.encode("utf-16"), EVENTS).rows.drop(columns="time")
+    assert rows.to_numpy().tolist() == [
+        ["12e4567890123456", "organic search", True],
+        ["00ab", "referral", False],
+    ]
+
+
+def test_segment_tells_arrivals_from_links_within_the_site(read):
+    def event(minute, name=None, campaign=None, referrer=None):
+        page = {"url": "https://shop.example/a", "referrer": referrer}
+        return {
+            "anonymousId": "u",
+            "timestamp": f"2024-02-21T12:0{minute}:00.000Z",
+            "event": name,
+            "type": "track" if name else "page",
+            "channel": "browser",
+            "userId": None,
+            "context": {"campaign": campaign, "page": page},
+        }
+
+    events = [
+        event(0, referrer="https://www.google.co.uk/"),
+        event(1, referrer="https://shop.example/"),
+        event(2, campaign={"source": "facebook", "medium": "cpc"}),
+        event(3, "Order Completed"),
+    ]
+    assert journey(read(as_json(events), EVENTS)) == [
+        ("u", 0, "click", "organic search"),
+        ("u", 1, "onsite", ""),
+        ("u", 2, "click", "social"),
+        ("u", 3, "conversion", ""),
+    ]
+
+
+def test_a_plain_log_keeps_its_channels_and_a_blank_one(read):
+    text = "user_id,time,channel,type\nu,2024-02-21 12:00,SEA,Click\nu,2024-02-21 12:01,,click\n"
+    assert journey(read(text + "u,2024-02-21 12:02,SEA,Purchase\n", EVENTS)) == [
+        ("u", 0, "click", "SEA"),
+        ("u", 1, "click", ""),
+        ("u", 2, "conversion", ""),
+    ]
+    assert "type:swipe=click" in str(refusal(read, text + "u,2024-02-21 12:02,,swipe\n", EVENTS))
+
+
+def test_a_log_needs_a_channel_and_not_too_many(read, monkeypatch):
+    assert "--column channel=" in str(refusal(read, "user_id,time\nu,2024-02-21 12:00\n", EVENTS))
+    monkeypatch.setattr(limits, "CHANNELS", 1)
+    assert "2 channels" in str(refusal(read, template(EVENTS), EVENTS))
+
+
+@pytest.mark.parametrize(
+    ("origin", "channel"),
+    [
+        ("(direct) / (none)", "direct"),
+        ("google / cpc", "paid search"),
+        ("google / organic (ad click)", "paid search"),
+        ("bing / organic", "organic search"),
+        ("network / cpm", "display"),
+        ("l.facebook.com / referral", "social"),
+        ("x / paid_social", "social"),
+        ("spring / e-mail", "email"),
+        ("mail.google.com / referral", "email"),
+        ("partners / affiliate", "affiliate"),
+        ("support.google.com / referral", "referral"),
+        ("idealo.de / cpc", "price comparison"),
+        ("poster / qr", "other"),
+    ],
+)
+def test_source_and_medium_give_a_channel(origin, channel):
+    assert usual_channel(origin) == channel
+
+
+def test_the_real_ga4_days_reconcile(reference_data):
+    rows = loaded(EVENTS, *reference_data.glob("ga4/events_*.parquet")).rows
+    assert (len(rows), rows["user_id"].nunique()) == (77_193, 7_772)
+    assert (rows["type"] == "conversion").sum() == 73
+
+
+@pytest.mark.parametrize(
+    ("name", "counts"),
+    [
+        ("universal-analytics-day.parquet", (2_556, 2_293, 43)),
+        ("sessions.csv.gz", (129_470, 101_899, 1_592)),
+    ],
+)
+def test_the_real_sessions_reconcile(reference_data, name, counts):
+    rows = loaded(EVENTS, reference_data / "ga4" / name).rows
+    assert (len(rows), rows["user_id"].nunique(), rows["converted"].sum()) == counts
