@@ -42,7 +42,8 @@ class Job[S: StudySettings, R]:
     `study_module` holds `run_study(tables, settings, progress, checkpoints) -> R`. It is named,
     not imported, so that drawing a page loads neither PyMC nor CatBoost. `summarise` gives a
     result's headline figures, formatted and labelled, for comparing runs. `settle` gives the
-    settings that repeat a result, where a search against the clock has made a choice.
+    settings that repeat a result, where a search against the clock has made a choice. `adapt`
+    lets a table be read in the light of those before it.
     """
 
     name: str
@@ -52,17 +53,18 @@ class Job[S: StudySettings, R]:
     result_type: type[R]
     study_module: str
     examples: tuple[Example[S], ...]
-    summarise: Callable[[R], Mapping[str, str]]
-    write_outputs: Callable[[R, Path], None]
+    summarise: Callable[[R, S], Mapping[str, str]]
+    write_outputs: Callable[[R, S, Path], None]
     settle: Callable[[S, R], S] = lambda settings, _: settings
+    adapt: Callable[[str, Source, Mapping[str, Table]], Source] = lambda _, source, __: source
 
     def load_tables(self, sources: Mapping[str, Source]) -> dict[str, Table]:
         """Read each source by the schema of its name."""
-        return {
-            schema.name: load_table(sources[schema.name], schema)
-            for schema in self.schemas
-            if schema.name in sources
-        }
+        tables: dict[str, Table] = {}
+        for schema in self.schemas:
+            if source := sources.get(schema.name):
+                tables[schema.name] = load_table(self.adapt(schema.name, source, tables), schema)
+        return tables
 
     def example(self, name: str) -> Example[S]:
         for example in self.examples:

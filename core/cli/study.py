@@ -78,7 +78,7 @@ def _carry_out(
     stored, readings = read_settings_file(options.settings) if options.settings else ({}, {})
     typed = {**request.settings, "models": comma_list(options.models), "seed": options.seed}
     base = example.settings.model_dump() if example else {}
-    settings = job.settings_type.checked(base | stored | _given(typed))
+    settings = job.settings_type.checked(_overlaid(_overlaid(base, stored), typed))
     sources = example.sources if example else options.sources(job.schemas, request.files, readings)
 
     with _progress_bar() as progress:
@@ -93,14 +93,14 @@ def _carry_out(
         result = job.study(tables, settings, progress.part(0.03, 0.97))
         settings = job.settle(settings, result)
         progress("Writing the results", 0.97)
-        job.write_outputs(result, options.out)
+        job.write_outputs(result, settings, options.out)
         report = write_report(job, result, settings, sources, bool(example and example.simulated))
         (options.out / "report.html").write_text(report, encoding="utf-8")
         (options.out / "settings.toml").write_text(settings_to_toml(settings, sources), "utf-8")
         progress("Done", 1)
     if example and example.simulated:
         typer.echo("These figures come from simulated data.")
-    for label, figure in job.summarise(result).items():
+    for label, figure in job.summarise(result, settings).items():
         typer.echo(f"{label}: {figure}")
 
 
@@ -116,8 +116,13 @@ def _tell_of_reading(tables: Mapping[str, Table]) -> None:
             sys.stderr.write(f"{name}: {line}\n")
 
 
-def _given[T](values: Mapping[str, T | None]) -> dict[str, T]:
-    return {name: value for name, value in values.items() if value is not None}
+def _overlaid(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    """`base` with what is given in `over`, section by section."""
+    return dict(base) | {
+        name: _overlaid(base.get(name, {}), value) if isinstance(value, dict) else value
+        for name, value in over.items()
+        if value is not None
+    }
 
 
 def _example(job: Job[Any, Any], request: Request, options: SharedOptions) -> Example[Any] | None:

@@ -120,7 +120,7 @@ class Run:
     def revision(self) -> int | None:
         """Changes whenever the result is replaced; None while there is none."""
         try:
-            return (self.folder / "result").stat().st_mtime_ns
+            return (self.folder / "result" / "answer").stat().st_mtime_ns
         except FileNotFoundError:
             return None
 
@@ -138,6 +138,15 @@ class Run:
             draft.mkdir()
             storage.save(result, draft / "answer")
             storage.save(settings, draft / "settings")
+
+    def keep_settings(self, settings: StudySettings) -> None:
+        """Remember changes that need no refit, such as costs."""
+        storage.save(settings, self.folder / "result" / "settings")
+
+    def note_upload(self, source: Source) -> None:
+        """Have a later upload, such as a campaign's results, deleted with this run."""
+        for path in source.paths:
+            self.shelf("uploads").put(path.parent.name, path.parent.name)
 
     def _load[T](self, kind: type[T], name: str) -> T:
         try:

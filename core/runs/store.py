@@ -16,7 +16,7 @@ from core.files.table import Source
 from core.home import home_folder
 from core.job import Job, StudySettings
 from core.runs import control
-from core.runs.run import Record, Run
+from core.runs.run import Record, Run, State, Status
 from core.storage import replacing
 
 _RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
@@ -27,27 +27,28 @@ def start_run[S: StudySettings](
     job: Job[S, Any], sources: Mapping[str, Source], settings: S, name: str, simulated: bool = False
 ) -> Run:
     """Copy the files into a new run and start it, unless the same work is already under way."""
-    record = Record(
-        job=job.name,
-        name=name,
-        created=datetime.now(UTC),
-        simulated=simulated,
-        sources={table: _inside_run(table, source) for table, source in sources.items()},
-        hashes={table: tuple(map(_sha256, source.paths)) for table, source in sources.items()},
-        settings=settings.model_dump(mode="json"),
-    )
+    record = _record(job, sources, settings, name, simulated)
     with control.control_lock():
-        for run in list_runs():
-            if run.status.active and _work(run.record) == _work(record):
+        for run, other in readable_records().items():
+            if _work(other) == _work(record) and run.status.active:
                 return run
-        run = Run(home_folder("runs") / f"{record.created:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}")
-        with replacing(run.folder) as draft:
-            for table, source in sources.items():
-                for original, copy in zip(source.paths, record.sources[table].paths, strict=True):
-                    (draft / copy).parent.mkdir(parents=True)
-                    shutil.copyfile(original, draft / copy)
-            Run(draft).write_record(record)
+        run = _create(record, sources)
         control.launch(run)
+    return run
+
+
+def save_run[S: StudySettings, R](
+    job: Job[S, R],
+    sources: Mapping[str, Source],
+    settings: S,
+    name: str,
+    simulated: bool,
+    result: R,
+) -> Run:
+    """Keep a result that needed no worker."""
+    run = _create(_record(job, sources, settings, name, simulated), sources)
+    run.write_result(result, settings)
+    run.write_status(Status(state=State.DONE, done=1.0))
     return run
 
 
@@ -75,8 +76,12 @@ def readable_records() -> dict[Run, Record]:
 def delete_run(run: Run) -> None:
     """Remove the run, its copy of the data and the uploads that it was made from."""
     control.cancel(run)
-    for copy in run.folder.glob("inputs/*/*/*"):
-        shutil.rmtree(home_folder("uploads") / _sha256(copy), ignore_errors=True)
+    used = set(map(_sha256, run.folder.glob("inputs/*/*/*")))
+    with suppress(OSError, ValueError):  # A damaged run must still be deleted.
+        used.update(run.shelf("uploads").values(str))
+    for upload in home_folder("uploads").iterdir():
+        if upload.name in used:
+            shutil.rmtree(upload)
     shutil.rmtree(run.folder)
 
 
@@ -85,6 +90,35 @@ def clear_stale_uploads() -> None:
     for upload in home_folder("uploads").iterdir():
         if time.time() - upload.stat().st_mtime > _UPLOAD_LIFE_SECONDS:
             shutil.rmtree(upload, ignore_errors=True)
+
+
+def _record(
+    job: Job[Any, Any],
+    sources: Mapping[str, Source],
+    settings: StudySettings,
+    name: str,
+    simulated: bool,
+) -> Record:
+    return Record(
+        job=job.name,
+        name=name,
+        created=datetime.now(UTC),
+        simulated=simulated,
+        sources={table: _inside_run(table, source) for table, source in sources.items()},
+        hashes={table: tuple(map(_sha256, source.paths)) for table, source in sources.items()},
+        settings=settings.model_dump(mode="json"),
+    )
+
+
+def _create(record: Record, sources: Mapping[str, Source]) -> Run:
+    run = Run(home_folder("runs") / f"{record.created:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}")
+    with replacing(run.folder) as draft:
+        for table, source in sources.items():
+            for original, copy in zip(source.paths, record.sources[table].paths, strict=True):
+                (draft / copy).parent.mkdir(parents=True)
+                shutil.copyfile(original, draft / copy)
+        Run(draft).write_record(record)
+    return run
 
 
 def _inside_run(table: str, source: Source) -> Source:

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from typing import Literal
 
 import streamlit as st
-from core.files.export import to_csv
 
 from core.errors import InputError
+from core.files.export import to_csv
 from dashboard.charts.blocks import Answer, Block, Chart, Sheet
 from dashboard.charts.style import PLOTLY_CONFIG
 

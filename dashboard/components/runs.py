@@ -30,6 +30,11 @@ class Finished[S: StudySettings, R]:
     result: R
     key: str  # Differs for every result: the key for caches.
 
+    def keep(self, settings: S) -> None:
+        """Remember changes that need no refit: for a refresh, the report and the settings file."""
+        if settings != self.settings:
+            self.run.keep_settings(settings)
+
     def revise(self, settings: S) -> NoReturn:
         """Fit again with other settings, keeping the pieces that they don't change."""
         control.revise(self.run, settings)
@@ -93,7 +98,8 @@ def finished_run[S: StudySettings, R](
     finished = None
     if revision is not None:
         with problems_shown():
-            finished = _open(run.id, revision)
+            key = f"{run.id} {revision}"
+            finished = Finished(run, run.settings(), _open(key, run), key)
     _show_header(run, finished)
     if status.active:
         _watch(run, while_running)
@@ -117,10 +123,8 @@ def require_run[S: StudySettings, R](
 
 
 @st.cache_resource(max_entries=3, show_spinner="Opening the run")
-def _open(run_id: str, revision: int) -> Finished[Any, Any]:
-    run = store.find_run(run_id)
-    assert run
-    return Finished(run, run.settings(), run.result(), f"{run_id} {revision}")
+def _open(key: str, _run: Run) -> Any:  # noqa: ANN401 - the job's result type
+    return _run.result()
 
 
 def _show_header(run: Run, finished: Finished[Any, Any] | None) -> None:
@@ -133,17 +137,17 @@ def _show_header(run: Run, finished: Finished[Any, Any] | None) -> None:
             st.badge("Simulated data", icon=":material/science:", color="orange")
         st.space("stretch")
         if finished:
-            settings, result = finished.settings, finished.result
+            result = finished.result
             download(
                 "Report",
                 "report.html",
-                lambda: report_html(run.job, result, settings, run.sources, record.simulated),
+                lambda: report_html(run.job, result, run.settings(), run.sources, record.simulated),
                 "tertiary",
             )
             download(
                 "Settings",
                 "settings.toml",
-                lambda: settings_to_toml(settings, run.sources),
+                lambda: settings_to_toml(run.settings(), run.sources),
                 "tertiary",
             )
 

@@ -42,7 +42,7 @@ def report_html(
         simulated=simulated,
         report=import_module(f"{__package__}.{job.name}").build_report(result, settings),
         files={labels[table]: [p.name for p in source.paths] for table, source in sources.items()},
-        settings=settings.model_dump(mode="json", exclude_none=True),
+        settings=settings.model_dump(mode="json", exclude_none=True, context="report"),
         plotly=Markup(get_plotlyjs()),
     )
 

@@ -46,7 +46,7 @@ def facts_of(run: Run) -> dict[str, str]:
     settings = run.settings().model_dump(mode="json")
     return {
         "Data": "Simulated" if run.record.simulated else "Real",
-        **run.job.summarise(run.result()),
+        **run.job.summarise(run.result(), run.settings()),
         **{f"Setting: {name.replace('_', ' ')}": str(value) for name, value in settings.items()},
     }
 

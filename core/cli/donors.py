@@ -1,0 +1,59 @@
+"""`campaignlens donors`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from core.cli.study import Request, comma_list, file_option
+from core.donors.tables import DONOR_LIST
+from core.errors import InputError
+from core.files.load import load_table
+from core.files.table import Source
+
+Files = list[Path] | None
+
+
+def describe(
+    gifts: Annotated[Files, file_option("A gift log. Repeatable.")] = None,
+    contacts: Annotated[Files, file_option("A contact log. Repeatable.")] = None,
+    people: Annotated[Files, file_option("Addresses, and who must not be mailed.")] = None,
+    areas: Annotated[Files, file_option("Demographics by postcode or county.")] = None,
+    table: Annotated[Files, file_option("One row for each donor of a past mailing.")] = None,
+    score: Annotated[Files, file_option("The donors to rank, with --table's columns.")] = None,
+    exclude: Annotated[Path | None, file_option("Donor ids that must not be mailed.")] = None,
+    window: Annotated[int | None, typer.Option(metavar="DAYS", help="Time to respond: 90.")] = None,
+    mail_date: Annotated[
+        str | None, typer.Option(metavar="YYYY-MM-DD", help="Score as of then.")
+    ] = None,
+    ignore: Annotated[str | None, typer.Option(metavar="COL,COL", help="Leave these out.")] = None,
+    include: Annotated[
+        str | None, typer.Option(metavar="COL,COL", help="Use these people or sensitive columns.")
+    ] = None,
+    tune: Annotated[int | None, typer.Option(metavar="SECONDS", help="Tune GBRank.")] = None,
+    cost: Annotated[float | None, typer.Option(help="The cost of one piece: 0.50.")] = None,
+    size: Annotated[int | None, typer.Option(help="Mail this many, not to break-even.")] = None,
+    budget: Annotated[float | None, typer.Option(help="Mail as many as this pays for.")] = None,
+) -> Request:
+    """Rank donors, and write the list to mail."""
+    if size is not None and budget is not None:
+        raise InputError("Give --size or --budget, not both.")
+    never = load_table(Source(paths=(exclude,)), DONOR_LIST).rows["donor_id"] if exclude else None
+    files = {"gifts": gifts, "contacts": contacts, "people": people, "areas": areas}
+    return Request(
+        files | {"table": table, "score": score},
+        {
+            "window": window,
+            "mail_date": mail_date,
+            "ignore": comma_list(ignore),
+            "include": comma_list(include),
+            "tune_seconds": tune,
+            "campaign": {
+                "cost_per_piece": cost,
+                "cut": "size" if size is not None else "budget" if budget is not None else None,
+                "size": size,
+                "budget": budget,
+                "targeting": {"never_mail": None if never is None else never.tolist()},
+            },
+        },
+    )

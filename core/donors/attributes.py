@@ -1,0 +1,91 @@
+"""The user's own columns: which may enter the model, and as what."""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from core.donors.settings import DonorSettings
+from core.errors import InputError, Problem
+
+IGNORED = "You left it out"
+SENSITIVE = "Race, gender and religion are used only if you tick them"
+TODAYS_VALUE = "Today's value can hold the outcome, so it is used only if you tick it"
+_NEARLY_UNIQUE = "Nearly every row differs, as with a name or an id"
+
+_SENSITIVE_WORDS = re.compile(
+    r"\b(race|racial|ethnic\w*|white|black|asian|hispanic|latin[oax]|caucasian|african"
+    r"|gender|sex|female|male|wom[ae]n|men|salutation|title"
+    r"|religio\w*|church\w*|faith|denomination|christian|catholic|protestant|jewish|muslim)\b"
+)
+_ID_WORDS = re.compile(r"(^|\s)(id|index|row|unnamed|key)(\s\d+)?$")
+
+
+def readable(header: str) -> str:
+    """`areaMedian_income` as `Area median income`."""
+    words = " ".join(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|_", " ", header).split()) or header
+    return words[:1].upper() + words[1:]
+
+
+def is_sensitive(header: str) -> bool:
+    return bool(_SENSITIVE_WORDS.search(readable(header).casefold()))
+
+
+@dataclass
+class Attributes:
+    """Sorts columns into `headers` (a value's name -> its header) and `unused` (header -> why)."""
+
+    settings: DonorSettings
+    reserved: Collection[str] = ()
+    headers: dict[str, str] = field(default_factory=dict)
+    unused: dict[str, str] = field(default_factory=dict)
+
+    def admit(self, header: str, column: pd.Series, *, needs_tick: bool = False) -> str | None:
+        """The name of the value that this column becomes, if it is used."""
+        if reason := self._objection(header, column, needs_tick):
+            self.unused[header] = reason
+            return None
+        name = readable(header)
+        while name in self.headers or name in self.reserved:
+            name += " (yours)"
+        self.headers[name] = header
+        return name
+
+    def check_named_columns(self, others: Iterable[str] = ()) -> None:
+        """A misspelt column must not stay in the model unnoticed."""
+        known = _folded([*self.headers.values(), *self.unused, *others])
+        named = (*self.settings.include, *self.settings.ignore)
+        if unknown := [header for header in named if _folded([header]).isdisjoint(known)]:
+            message = "No file has this column to use or ignore. Check its spelling."
+            raise InputError(*(Problem(message, header) for header in unknown))
+
+    def _objection(self, header: str, column: pd.Series, needs_tick: bool) -> str | None:
+        key = _folded([header])
+        if key <= _folded(self.settings.ignore):
+            return IGNORED
+        if key <= _folded(self.settings.include):
+            return None
+        if is_sensitive(header):
+            return SENSITIVE
+        if needs_tick:
+            return TODAYS_VALUE
+        like_id = pd.api.types.is_string_dtype(column) or _ID_WORDS.search(readable(header).lower())
+        if like_id and column.nunique() > max(column.count() / 2, 50):
+            return _NEARLY_UNIQUE
+        return None
+
+
+def as_value(column: pd.Series, as_of: pd.Series | np.ndarray | None) -> pd.Series:
+    """Numbers, categories, or for a date the days from it to `as_of` (else to its latest)."""
+    if pd.api.types.is_datetime64_any_dtype(column):
+        column = ((column.max() if as_of is None else as_of) - column) / pd.Timedelta(days=1)
+    if pd.api.types.is_numeric_dtype(column):
+        limit = np.finfo(np.float32).max
+        return column.astype(float).clip(-limit, limit).astype(np.float32)
+    return column.astype("category")
+
+
+def _folded(headers: Iterable[str]) -> set[str]:
+    return {readable(header).casefold() for header in headers}

@@ -1,0 +1,1 @@
+"""From a ranking to a mailed and measured campaign. Nothing here fits a model."""

@@ -1,0 +1,88 @@
+"""What a mailing is likely to bring, with 90% predictive ranges."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import gammaincinv
+
+from core.donors.campaign.plan import Plan
+from core.donors.campaign.selection import Selection, expected_gifts
+from core.donors.scorer import Doubt
+from core.values import Floats, Frozen, Ints
+
+_TAILS = (0.05, 0.95)
+_CURVE_POINTS = 300
+
+
+class Range(Frozen):
+    expected: float
+    low: float
+    high: float
+
+
+class Outlook(Frozen):
+    pieces: int
+    cost: float
+    responses: Range
+    net: Range
+
+
+@dataclass(frozen=True)
+class Forecaster:
+    """Forecasts for any subset of one scored list.
+
+    A total varies with who responds and with how much they give. The model's own error is that of
+    a sample as large as its calibration set, and a later mailing drifts as a whole. A gamma
+    distribution with that mean and variance gives the range.
+    """
+
+    probability: Floats
+    gift: Floats
+    doubt: Doubt
+    plan: Plan
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame, doubt: Doubt, plan: Plan) -> Self:
+        return cls(rows["probability"].to_numpy(), expected_gifts(rows, plan), doubt, plan)
+
+    def outlook(self, mailed: Ints, mailings: int = 1) -> Outlook:
+        cost = self.plan.cost(len(mailed)) + self.plan.fixed_cost * max(mailings - 1, 0)
+        chance, everyone = self.probability[mailed], np.array([len(mailed)])
+        responses = self._totals(chance, np.ones(len(mailed)), 0, everyone)[:, 0]
+        net = (
+            self._totals(chance, self.gift[mailed], self.doubt.gift_variance, everyone)[:, 0] - cost
+        )
+        return Outlook(pieces=len(mailed), cost=cost, responses=_range(responses), net=_range(net))
+
+    def profit_curve(self, line: Ints) -> pd.DataFrame:
+        """The `net`, with `low` and `high`, from mailing the first `pieces` of the line."""
+        pieces = np.unique(np.linspace(0, len(line), _CURVE_POINTS).round().astype(int))
+        revenue = self._totals(
+            self.probability[line], self.gift[line], self.doubt.gift_variance, pieces
+        )
+        net, low, high = revenue - np.array([self.plan.cost(n) for n in pieces])
+        return pd.DataFrame({"pieces": pieces, "net": net, "low": low, "high": high})
+
+    def _totals(self, chance: Floats, worth: Floats, worth_variance: float, cuts: Ints) -> Floats:
+        """The expected, low and high total of the first so many rows: (3, cuts)."""
+        mean = _running(chance * worth)[cuts]
+        by_chance = _running(chance * worth**2 * (1 + worth_variance - chance))[cuts]
+        by_model = by_chance * self.probability.sum() / self.doubt.responses
+        variance = by_chance + by_model + (self.doubt.drift * mean) ** 2
+        scale = np.divide(variance, mean, out=np.ones(len(cuts)), where=variance > 0)
+        ends = [np.where(variance > 0, gammaincinv(mean / scale, t) * scale, mean) for t in _TAILS]
+        return np.array([mean, *ends])
+
+
+def forecaster_for(selection: Selection) -> Forecaster:
+    return Forecaster.of(selection.ranking.donors, selection.ranking.doubt, selection.plan)
+
+
+def _running(values: Floats) -> Floats:
+    return np.concatenate([[0], np.cumsum(values)])
+
+
+def _range(totals: Floats) -> Range:
+    return Range(expected=totals[0], low=totals[1], high=totals[2])

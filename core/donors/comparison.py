@@ -1,0 +1,123 @@
+"""The contenders side by side on the test part."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from core.donors.cases import NO_SEGMENT
+from core.donors.fitting import Fit, Fitter
+from core.donors.result import TOP_SHARE, WHOLE, Comparison
+from core.donors.scorer import POOLED
+from core.donors.settings import RULE_OF_THUMB, Contender
+from core.donors.split import Split, mailing_months
+from core.metrics.bootstrap import interval, resampled_figures
+from core.metrics.calibration import reliability
+from core.metrics.ranking import Tally, auc
+from core.values import Floats
+
+_FIGURES = ("auc", "vccc_area", "top_coverage")
+_DRAWS = 400
+_GRID = np.linspace(0, 1, 501)
+# Resampling needs no finer ranks than this, and is far quicker for it.
+_RANK_DECIMALS = 3
+
+
+def standing(rows: pd.DataFrame, score: Floats) -> Floats:
+    """Each case's percentile within its own mailing, from 0 to 1.
+
+    A manager chooses among the donors of one mailing. Ranked across mailings, a model would get
+    credit for knowing that December beats July, which picks no one.
+    """
+    by_mailing = pd.Series(score).groupby(mailing_months(rows))
+    return ((by_mailing.rank() - 0.5) / by_mailing.transform("size")).to_numpy()
+
+
+def validation_auc(fitter: Fitter, fit: Fit, split: Split) -> float:
+    probability = fitter.probability(fit.member, split.validation)
+    rows = fitter.cases.rows[split.validation]
+    return auc(rows["response"].to_numpy(), standing(rows, probability))
+
+
+def compare(
+    fitter: Fitter, fits: Mapping[Contender, Fit], split: Split, chosen: str | None
+) -> Comparison:
+    """The list's model is `chosen`, or else the best on the validation part."""
+    facts = pd.DataFrame(
+        {
+            "model": contender.name,
+            "label": contender.label,
+            "description": contender.gbrank.describe() if contender.gbrank else "",
+            "validation_auc": validation_auc(fitter, fit, split),
+            "fit_seconds": fit.seconds,
+            "device": fit.device,
+            "by_segment": len(fit.sizes) > 1,
+            "size": fit.sizes[POOLED],
+        }
+        for contender, fit in fits.items()
+    )
+    champion = chosen or facts["model"][facts["validation_auc"].idxmax()]
+    rows = fitter.cases.rows[split.test]
+    response = rows["response"].to_numpy()
+    probabilities = {c.name: fitter.probability(fit.member, split.test) for c, fit in fits.items()}
+    scores = {name: standing(rows, probability) for name, probability in probabilities.items()}
+
+    groups = {WHOLE: np.ones(len(rows), dtype=bool)} | {
+        name: (rows["segment"] == name).to_numpy()
+        for name in sorted(set(rows["segment"].unique()) - {NO_SEGMENT})
+    }
+    boards, curves = [], []
+    for segment, among in groups.items():
+        if 0 < response[among].sum() < among.sum():
+            own = {name: score[among] for name, score in scores.items()}
+            boards.append(_board(rows[among], own, champion, fitter.seed).assign(segment=segment))
+            curves.append(_stacked({n: _curves(response[among], s) for n, s in own.items()}))
+            curves[-1]["segment"] = segment
+    return Comparison(
+        champion,
+        pd.concat(boards).merge(facts, on="model"),
+        pd.concat(curves, ignore_index=True),
+        _stacked({name: reliability(response, p) for name, p in probabilities.items()}),
+        _stacked({contender.name: fit.convergence for contender, fit in fits.items()}),
+        _stacked({contender.name: fit.spread for contender, fit in fits.items()}),
+    )
+
+
+def _figures(tally: Tally) -> list[float]:
+    return [tally.auc(), tally.vccc_area(), float(tally.coverage(TOP_SHARE))]
+
+
+def _board(rows: pd.DataFrame, scores: dict[str, Floats], champion: str, seed: int) -> pd.DataFrame:
+    response = rows["response"].to_numpy()
+    coarse = {name: score.round(_RANK_DECIMALS) for name, score in scores.items()}
+    draws = resampled_figures(response, coarse, rows["donor"].to_numpy(), _figures, _DRAWS, seed)
+    measured = {name: _figures(Tally.of(response, score)) for name, score in scores.items()}
+
+    def entry(name: str) -> dict[str, object]:
+        figures = {
+            figure: (measured[name][n], draws[name][:, n]) for n, figure in enumerate(_FIGURES)
+        }
+        for gap, other in (("over_champion", champion), ("over_rule", RULE_OF_THUMB)):
+            if other in scores:
+                lead = measured[name][0] - measured[other][0]
+                figures[gap] = lead, draws[name][:, 0] - draws[other][:, 0]
+        columns: dict[str, object] = {"model": name, "rows": len(rows), "responses": response.sum()}
+        for figure, (value, resampled) in figures.items():
+            low, high = interval(resampled)
+            columns |= {figure: value, f"{figure}_low": low, f"{figure}_high": high}
+        return columns
+
+    return pd.DataFrame(map(entry, scores))
+
+
+def _curves(response: np.ndarray, score: Floats) -> pd.DataFrame:
+    tally = Tally.of(response, score)
+    roc = np.interp(_GRID, *tally.roc())
+    return pd.DataFrame({"share": _GRID, "coverage": tally.coverage(_GRID), "roc": roc})
+
+
+def _stacked(frames: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    named = [frame.assign(model=name) for name, frame in frames.items() if len(frame)]
+    return (
+        pd.concat(named, ignore_index=True) if named else pd.DataFrame({"model": []}, dtype="str")
+    )

@@ -1,0 +1,171 @@
+"""Cases and prospects from a gift log, with or without a contact log."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from core.donors import history as known
+from core.donors.attributes import Attributes, as_value
+from core.donors.cases import Cases, Prepared, Prospects, rules_of_thumb
+from core.donors.history import History, segments, to_dates, to_days
+from core.donors.logs import Logs, join_logs
+from core.donors.people import area_figures, mailing_details, one_per_donor
+from core.donors.settings import DonorSettings
+from core.donors.tables import PEOPLE
+from core.errors import InputError
+from core.files.table import Table
+from core.values import Ints
+
+_MOST_SNAPSHOTS = 24
+_MOST_SNAPSHOT_ROWS = 4_000_000
+_FEWEST_SNAPSHOTS = 4
+
+
+@dataclass(frozen=True)
+class _Describer:
+    """A donor's values on any day: the history, then the user's columns, one row per donor."""
+
+    history: History
+    supplied: pd.DataFrame
+
+    def values(self, donor: Ints, day: Ints) -> pd.DataFrame:
+        values = self.history.features(donor, day)
+        for name, column in self.supplied.items():
+            values[name] = as_value(column.iloc[donor].reset_index(drop=True), to_dates(day))
+        return values
+
+
+def prepare_logs(tables: Mapping[str, Table], settings: DonorSettings) -> Prepared:
+    logs = join_logs(tables, settings.window)
+    nobody = np.zeros(0, dtype=np.int64)
+    attributes = Attributes(settings, reserved=logs.history.features(nobody, nobody).columns)
+    describer = _Describer(logs.history, _supplied(logs, attributes))
+    attributes.check_named_columns()
+    by_contact = "contacts" in tables
+    rows = _contacts(logs) if by_contact else _snapshots(logs, settings.window)
+    values = describer.values(rows["donor"].to_numpy(), rows["day"].to_numpy())
+
+    major = (values[known.LARGEST_GIFT] >= settings.major_gift).to_numpy()
+    rows = rows.assign(date=to_dates(rows["day"]), segment=segments(values))
+    rows["amount"] = rows["amount"].clip(upper=settings.major_gift)
+    accounted, notes = dict(logs.tables), list(logs.notes)
+    if by_contact:
+        accounted["contacts"] = _account_for(logs, rows.index[major])
+    else:
+        notes.append(
+            "There is no contact log, so a score means likely to give in the next "
+            f"{settings.window} days, mailed or not."
+        )
+    if (logs.history.gifts["day"] > logs.last_day).any():
+        notes.append(
+            f"The gift log is taken to end on {to_dates(logs.last_day).item():%d %B %Y}: only a "
+            "few gifts are dated later, after a long gap. Check their dates."
+        )
+    cases = Cases(
+        rows[~major].drop(columns="day").reset_index(drop=True),
+        values[~major].reset_index(drop=True),
+    )
+    return Prepared(
+        "contacts" if by_contact else "snapshots",
+        cases,
+        _prospects(logs, describer, settings),
+        accounted,
+        rules_of_thumb(known.RECENCY, known.FREQUENCY, known.MONETARY),
+        attributes.headers,
+        attributes.unused,
+        logs.history,
+        tuple(notes),
+    )
+
+
+def _supplied(logs: Logs, attributes: Attributes) -> pd.DataFrame:
+    supplied = pd.DataFrame(index=logs.donor_ids.index)
+    if "people" not in logs.tables:
+        if "areas" in logs.tables:
+            raise InputError("Area demographics need a people file that says where donors live.")
+        return supplied
+    people = one_per_donor(logs.tables["people"].rows).reindex(logs.donor_ids)
+    own = people.drop(columns=[role.name for role in PEOPLE.roles], errors="ignore")
+    areas = area_figures(people, logs.tables["areas"]) if "areas" in logs.tables else own[[]]
+    for columns in (own, areas):
+        for header, column in columns.items():
+            distinct = column if columns is own else logs.tables["areas"].rows[header]
+            if name := attributes.admit(header, distinct, needs_tick=columns is own):
+                supplied[name] = column.array
+    return supplied
+
+
+def _contacts(logs: Logs) -> pd.DataFrame:
+    """The contacts whose whole window the gift log covers, indexed by their row in the file."""
+    contacts = logs.history.contacts
+    rows = contacts[["donor", "day"]].set_axis(logs.contact_rows)
+    rows = rows.assign(response=contacts["answered"].notna().to_numpy(), amount=logs.brought_in)
+    closes = rows["day"] + logs.history.window
+    return rows[closes.between(logs.first_day, logs.last_day)]
+
+
+def _account_for(logs: Logs, to_major_donors: pd.Index) -> Table:
+    table = logs.tables["contacts"]
+
+    def closes() -> Ints:
+        return to_days(table.rows["date"]) + logs.history.window
+
+    table = table.without(closes() > logs.last_day, "Too recent to know the response", "date")
+    table = table.without(closes() < logs.first_day, "Before the gift log begins", "date")
+    return table.without(table.rows.index.isin(to_major_donors), "Already a major donor")
+
+
+def _snapshots(logs: Logs, window: int) -> pd.DataFrame:
+    """Every donor known by then, on days one window apart, counted back from the log's end."""
+    first_gift = logs.history.gifts.groupby("donor")["day"].min()
+    days = np.arange(logs.last_day + 1 - window, logs.first_day, -window)[:_MOST_SNAPSHOTS]
+    if not len(days):
+        raise InputError(
+            f"The gift log spans only {logs.last_day - logs.first_day + 1} days, which leaves no "
+            f"history before a response window of {window}. Export more, or shorten the window."
+        )
+    sizes = np.cumsum(np.searchsorted(np.sort(first_gift), days))
+    days = days[: max(np.count_nonzero(sizes <= _MOST_SNAPSHOT_ROWS), _FEWEST_SNAPSHOTS)][::-1]
+    giver, snapshot = np.nonzero(first_gift.to_numpy()[:, None] < days)
+    donor, day = first_gift.index.to_numpy()[giver], days[snapshot]
+    gifts, amount = logs.history.gifts_between(donor, day, day + logs.history.window)
+    return pd.DataFrame({"donor": donor, "day": day, "response": gifts > 0, "amount": amount})
+
+
+def _prospects(logs: Logs, describer: _Describer, settings: DonorSettings) -> Prospects:
+    history = logs.history
+    after_logs = int(history.contacts["day"].to_numpy().max(initial=logs.last_day)) + 1
+    mail_day = int(to_days(settings.mail_date)) if settings.mail_date else after_logs
+    if mail_day <= logs.last_day:
+        raise InputError(
+            f"The mail date must come after {to_dates(logs.last_day).item():%d %B %Y}, when the "
+            "gift log ends: the model has already seen what happened until then."
+        )
+    donor = np.arange(len(logs.donor_ids))
+    day = np.full(len(donor), mail_day)
+    values = describer.values(donor, day)
+    gifts = history.gifts.groupby("donor")
+    donors = pd.DataFrame(
+        {
+            "donor_id": logs.donor_ids,
+            "segment": segments(values),
+            "major": gifts["amount"].max().reindex(donor) >= settings.major_gift,
+            "monthly": history.gives_monthly(donor, np.full(len(donor), logs.last_day + 1)),
+            "last_gift_date": _latest(history.gifts),
+            "last_gift": gifts["amount"].last(),
+            "largest_gift": gifts["amount"].max(),
+            "average_gift": gifts["amount"].mean(),
+        }
+    )
+    if len(history.contacts):
+        donors["last_contact_date"] = _latest(history.contacts)
+    people = [logs.tables["people"].rows] if "people" in logs.tables else []
+    donors = donors.join(mailing_details(logs.donor_ids, people))
+    return Prospects(donors, values, to_dates(mail_day).item().date())
+
+
+def _latest(events: pd.DataFrame) -> pd.Series:
+    days = events.groupby("donor")["day"].max()
+    return pd.Series(to_dates(days), days.index)

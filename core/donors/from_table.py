@@ -1,0 +1,129 @@
+"""Cases and prospects from one flat table, with or without a second table to score."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from core.donors.attributes import Attributes, as_value
+from core.donors.cases import NO_SEGMENT, Cases, Prepared, Prospects, rules_of_thumb
+from core.donors.people import mailing_details
+from core.donors.settings import DonorSettings
+from core.donors.tables import HISTORY_COLUMNS, TABLE
+from core.errors import InputError, Problem
+from core.files.table import Table
+
+_MOST_SEGMENTS = 20
+_NEVER_VALUES = {role.name for role in TABLE.roles} - {*HISTORY_COLUMNS, "segment"}
+
+
+def prepare_table(given: Mapping[str, Table], settings: DonorSettings) -> Prepared:
+    tables = {name: _identified(table) for name, table in given.items()}
+    table = tables["table"]
+    if "date" in table.rows:
+        table = tables["table"] = table.without(table.rows["date"].isna(), "Contact date is blank")
+    attributes = Attributes(settings)
+    names = {
+        column: name
+        for column in table.rows
+        if column not in _NEVER_VALUES
+        and (
+            name := attributes.admit(table.reading.columns.get(column, column), table.rows[column])
+        )
+    }
+    attributes.check_named_columns(table.reading.columns.values())
+    if not names:
+        raise InputError(
+            "The table has no column to predict from. Add what you knew of each donor."
+        )
+
+    rows, values = _in_order(table.rows, names)
+    amount = rows.get("amount", pd.Series(np.nan, rows.index))
+    outcomes = {
+        "donor": pd.factorize(rows["_person"])[0],
+        "date": rows.get("date", pd.NaT),
+        "segment": _segments(rows, rows),
+        "response": rows["response"],
+        "amount": amount.where(amount > 0)
+        .clip(upper=settings.major_gift)
+        .where(rows["response"], 0),
+    }
+    cases = Cases(pd.DataFrame(outcomes).reset_index(drop=True), values)
+    rules: tuple[dict[str, int], ...] = ()
+    if {"recency", "frequency"} <= names.keys():
+        giving = names.get("monetary", names.get("largest_gift"))
+        rules = rules_of_thumb(names["recency"], names["frequency"], giving)
+
+    if "score" in tables:
+        prospects = _table_to_score(tables, names, rows, settings)
+    else:
+        prospects = _prospects(
+            rows.assign(case=np.arange(len(rows))), values, rows, tables, settings
+        )
+    return Prepared("table", cases, prospects, tables, rules, attributes.headers, attributes.unused)
+
+
+def _table_to_score(
+    tables: Mapping[str, Table],
+    names: Mapping[str, str],
+    past: pd.DataFrame,
+    settings: DonorSettings,
+) -> Prospects:
+    """The table to score. `names` maps the columns that the model uses to their values' names."""
+    if missing := [column for column in names if column not in tables["score"].rows]:
+        message = "The table to score lacks a column that the model uses. Add it, or ignore it."
+        headers = tables["table"].reading.columns
+        raise InputError(*(Problem(message, headers.get(name, name)) for name in missing))
+    return _prospects(*_in_order(tables["score"].rows, names), past, tables, settings)
+
+
+def _identified(table: Table) -> Table:
+    if "donor_id" not in table.rows:
+        return table
+    return table.without(table.rows["donor_id"].isna(), "Donor id is blank")
+
+
+def _in_order(rows: pd.DataFrame, names: Mapping[str, str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Rows and their values, ordered by content. With no ids, equal rows count as one person."""
+    values = pd.DataFrame({name: as_value(rows[c], rows.get("date")) for c, name in names.items()})
+    content = pd.util.hash_pandas_object(values, index=False)
+    rows = rows.assign(_content=content, _person=rows.get("donor_id", content))
+    keys = [key for key in ("_person", "date", "_content", "response", "amount") if key in rows]
+    rows = rows.sort_values(keys)
+    return rows, values.loc[rows.index].reset_index(drop=True)
+
+
+def _segments(rows: pd.DataFrame, past: pd.DataFrame) -> pd.Categorical:
+    if "segment" not in past or "segment" not in rows:
+        return pd.Categorical(np.full(len(rows), NO_SEGMENT))
+    common = past.groupby("segment").size().nlargest(_MOST_SEGMENTS).index
+    named = rows["segment"].where(rows["segment"].isin(common), "Other")
+    # Results call the whole file "all".
+    return pd.Categorical(named.replace("all", "All"))
+
+
+def _prospects(
+    rows: pd.DataFrame,
+    values: pd.DataFrame,
+    past: pd.DataFrame,
+    tables: Mapping[str, Table],
+    settings: DonorSettings,
+) -> Prospects:
+    """Each donor's latest row."""
+    has_ids = "donor_id" in rows
+    rows = rows.assign(donor_id=rows.get("donor_id", rows.index.astype("str")))
+    sources = [rows]
+    if "people" in tables:
+        if not has_ids:
+            raise InputError("To use a people file, the table needs a column of donor ids.")
+        sources.insert(0, tables["people"].rows)
+    if has_ids and "donor_id" in past:
+        sources.append(past)
+
+    latest = ~rows["donor_id"].duplicated(keep="last").to_numpy()
+    rows = rows[latest].reset_index(drop=True)
+    donors = rows[[name for name in ("donor_id", "largest_gift", "case") if name in rows]].assign(
+        segment=_segments(rows, past), major=rows.get("largest_gift", 0) >= settings.major_gift
+    )
+    donors = donors.join(mailing_details(donors["donor_id"], sources))
+    return Prospects(donors, values[latest].reset_index(drop=True), settings.mail_date)

@@ -1,0 +1,177 @@
+"""What was known of a donor on a given day: only what happened strictly before it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from core.values import Flags, Floats, Ints
+
+RECENCY, FREQUENCY, MONETARY = "Days since last gift", "Number of gifts", "Total given"
+LAST_GIFT, LARGEST_GIFT, AVERAGE_GIFT = "Last gift", "Largest gift", "Average gift"
+SINCE_CONTACT, SEASON = "Days since last contact", "Season"
+SEGMENTS = LAPSED, CURRENT, LEAD, OTHER = ("Lapsed", "Current supporter", "Lead", "Other")
+
+YEAR = 365
+_LAPSED_DAYS = 548  # 18 months
+# A donor's number and a day share one sortable integer. Days run from 1970, either way.
+_DAY_BITS = 24
+
+
+def to_days(dates: ArrayLike) -> Ints:
+    return np.asarray(dates, dtype="datetime64[D]").astype(np.int64)
+
+
+def to_dates(days: ArrayLike) -> np.ndarray:
+    return np.asarray(days).astype("datetime64[D]").astype("datetime64[us]")
+
+
+@dataclass(frozen=True)
+class _Timeline:
+    """Every donor's events, in order. A cursor is the position after a donor's earlier events."""
+
+    keys: Ints
+    days: Floats
+
+    @classmethod
+    def of(cls, events: pd.DataFrame) -> Self:
+        day = events["day"].to_numpy()
+        return cls((events["donor"].to_numpy() << _DAY_BITS) + day, day.astype(float))
+
+    def cursor(self, donor: Ints, day: Ints) -> Ints:
+        return np.searchsorted(self.keys, (donor << _DAY_BITS) + day)
+
+    def span(self, donor: Ints, day: Ints) -> tuple[Ints, Ints]:
+        """Where the events before `day` start and stop."""
+        return self.cursor(donor, np.array(-(1 << _DAY_BITS - 1))), self.cursor(donor, day)
+
+
+@dataclass(frozen=True)
+class History:
+    """The logs, sorted by `donor` (a position in the list of donors) and `day`.
+
+    Gifts have `amount` and `campaign`; contacts have `campaign` and `answered`, the day of the
+    first gift credited to them, if any. `window` is the last day after a contact that counts.
+    """
+
+    gifts: pd.DataFrame
+    contacts: pd.DataFrame
+    window: int
+
+    def features(self, donor: Ints, day: Ints) -> pd.DataFrame:
+        """One row for each donor and day. Quickest with donors in order."""
+        features = self._giving(donor, day) | {SEASON: self._season(day)}
+        if len(self.contacts):
+            features |= self._contact(donor, day, features[RECENCY])
+        return pd.DataFrame(features, copy=False)
+
+    def gifts_between(self, donor: Ints, first_day: Ints, last_day: Ints) -> tuple[Ints, Floats]:
+        """The number and the sum of each donor's gifts on those days and between them."""
+        start, stop = self._gifts.cursor(donor, first_day), self._gifts.cursor(donor, last_day + 1)
+        return stop - start, (self._cents_before[stop] - self._cents_before[start]) / 100
+
+    def gives_monthly(self, donor: Ints, day: Ints) -> Flags:
+        """A gift in each of the three months before `day`."""
+        months = (
+            self.gifts_between(donor, day - back - 31, day - back - 1)[0] for back in (0, 31, 62)
+        )
+        return np.all([gifts > 0 for gifts in months], axis=0)
+
+    def _giving(self, donor: Ints, day: Ints) -> dict[str, np.ndarray]:
+        start, stop = self._gifts.span(donor, day)
+        gifts = stop - start
+        first_day, last_day = (_at(self._gifts.days, at, gifts) for at in (start, stop - 1))
+        total = (self._cents_before[stop] - self._cents_before[start]) / 100
+        year_ago = day - YEAR
+        season_end = np.minimum(year_ago + self.window, day - 1)
+        return _single(
+            {
+                RECENCY: day - last_day,
+                FREQUENCY: gifts,
+                MONETARY: total,
+                AVERAGE_GIFT: _per(total, gifts),
+                LAST_GIFT: _at(self.gifts["amount"].to_numpy(), stop - 1, gifts),
+                LARGEST_GIFT: _at(self._largest_so_far, stop - 1, gifts),
+                "Days between gifts": _per(last_day - first_day, gifts - 1),
+                "Days since first gift": day - first_day,
+                "Gifts in the last year": stop - self._gifts.cursor(donor, year_ago),
+                "Gifts this season last year": self.gifts_between(donor, year_ago, season_end)[0],
+            }
+        )
+
+    def _contact(self, donor: Ints, day: Ints, since_gift: Floats) -> dict[str, np.ndarray]:
+        start, stop = self._contacts.span(donor, day)
+        contacts = stop - start
+        first_day, last_day = (_at(self._contacts.days, at, contacts) for at in (start, stop - 1))
+        after_gift = self._contacts.cursor(donor, day - np.nan_to_num(since_gift).astype(int) + 1)
+        first_answer, after_answers = self._answers.span(donor, day)
+        return _single(
+            {
+                "Contacts since last gift": np.where(
+                    np.isnan(since_gift), contacts, stop - after_gift
+                ),
+                SINCE_CONTACT: day - last_day,
+                "Days between contacts": _per(last_day - first_day, contacts - 1),
+                "Past response rate": _per(after_answers - first_answer, contacts),
+            }
+        )
+
+    def _season(self, day: Ints) -> np.ndarray:
+        """Of everyone's gifts in the past year, the share that came at this time of year."""
+        place, days = pd.factorize(day)
+        year_ago = days - YEAR
+        season_over = np.minimum(year_ago + self.window + 1, days)
+        start, middle, stop = np.searchsorted(self._gift_days, [year_ago, season_over, days])
+        whole_year_seen = np.searchsorted(self._gift_days, year_ago, "right") > 0
+        return _per(middle - start, (stop - start) * whole_year_seen).astype(np.float32)[place]
+
+    @cached_property
+    def _gifts(self) -> _Timeline:
+        return _Timeline.of(self.gifts)
+
+    @cached_property
+    def _contacts(self) -> _Timeline:
+        return _Timeline.of(self.contacts)
+
+    @cached_property
+    def _answers(self) -> _Timeline:
+        answers = self.contacts[["donor", "answered"]].dropna().astype(np.int64)
+        return _Timeline.of(
+            answers.set_axis(["donor", "day"], axis=1).sort_values(["donor", "day"])
+        )
+
+    @cached_property
+    def _gift_days(self) -> Ints:
+        return np.sort(self.gifts["day"].to_numpy())
+
+    @cached_property
+    def _cents_before(self) -> Ints:
+        # Whole cents add exactly, so that no other donor's gifts round a total.
+        cents = np.rint(self.gifts["amount"].to_numpy() * 100).astype(np.int64)
+        return np.concatenate([[0], np.cumsum(cents)])
+
+    @cached_property
+    def _largest_so_far(self) -> Floats:
+        return self.gifts.groupby("donor")["amount"].cummax().to_numpy()
+
+
+def segments(features: pd.DataFrame) -> pd.Categorical:
+    """The American Red Cross's groups, as Chang (2013) describes them."""
+    gifts = features[FREQUENCY]
+    codes = np.select([features[RECENCY] >= _LAPSED_DAYS, gifts >= 2, gifts == 1], [0, 1, 2], 3)
+    return pd.Categorical.from_codes(codes, SEGMENTS)
+
+
+def _at(values: Floats, position: Ints, events: Ints) -> Floats:
+    return np.where(events > 0, values.take(position, mode="clip"), np.nan)
+
+
+def _per(total: Floats | Ints, count: Ints) -> Floats:
+    return total / np.where(count > 0, count, np.nan)
+
+
+def _single(features: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {name: values.astype(np.float32) for name, values in features.items()}

@@ -1,0 +1,110 @@
+"""The gift and contact logs, checked against each other and joined into one history."""
+
+import datetime as dt
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from core.donors.history import History, to_days
+from core.donors.responses import NO_CAMPAIGN, NO_CONTACT, credited_contacts
+from core.files.table import Table
+from core.values import Flags, Floats, Ints
+
+_STRAY_GAP_DAYS = 120
+_STRAY_SHARE = 0.002
+
+
+@dataclass(frozen=True)
+class Logs:
+    """`contact_rows` and `brought_in` give each of the history's contacts its row and money."""
+
+    donor_ids: pd.Series
+    history: History
+    contact_rows: Ints
+    brought_in: Floats
+    first_day: int
+    last_day: int
+    tables: dict[str, Table]
+    notes: tuple[str, ...]
+
+
+def join_logs(given: Mapping[str, Table], window: int) -> Logs:
+    tables = dict(given)
+    if "contacts" in tables:
+        planned = tables["contacts"].rows["date"] > pd.Timestamp(dt.date.today())
+        tables["contacts"] = tables["contacts"].without(planned, "Dated in the future", "date")
+    gift_rows = tables["gifts"].rows
+    contact_rows = tables["contacts"].rows if "contacts" in tables else gift_rows.iloc[:0]
+
+    listed = [gift_rows, contact_rows, *([tables["people"].rows] if "people" in tables else [])]
+    donor, donor_ids = pd.factorize(pd.concat(rows["donor_id"] for rows in listed), sort=True)
+    gift_campaign, contact_campaign, notes = _campaigns(gift_rows, contact_rows)
+    gifts = _events(gift_rows, donor[: len(gift_rows)], gift_campaign)
+    gifts = _in_order(gifts.assign(amount=gift_rows["amount"]), ["amount", "campaign"])
+    contacts = _events(contact_rows, donor[len(gifts) :][: len(contact_rows)], contact_campaign)
+    contacts = _in_order(contacts, ["campaign"])
+    if (repeated := (contacts.diff() == 0).all(axis=1)).any():
+        repeats = contact_rows.index.isin(contacts.index[repeated])
+        tables["contacts"] = tables["contacts"].without(repeats, "Repeats another contact")
+        contacts = contacts[~repeated]
+
+    credited = credited_contacts(gifts, contacts, window)
+    answers = gifts.groupby(credited).agg(day=("day", "min"), amount=("amount", "sum"))
+    answers = answers.drop(NO_CONTACT, errors="ignore").reindex(range(len(contacts)))
+    history = History(
+        gifts[["donor", "day", "amount"]].reset_index(drop=True),
+        contacts[["donor", "day"]].reset_index(drop=True).assign(answered=answers["day"]),
+        # Snapshots stand one window apart, so each covers a day less than a contact does.
+        window if "contacts" in tables else window - 1,
+    )
+    first_day, last_day = _covered_days(gifts["day"].to_numpy())
+    return Logs(
+        pd.Series(donor_ids),
+        history,
+        contacts.index.to_numpy(),
+        answers["amount"].fillna(0).to_numpy(),
+        first_day,
+        last_day,
+        tables,
+        notes,
+    )
+
+
+def _events(rows: pd.DataFrame, donor: Ints, campaign: Ints) -> pd.DataFrame:
+    columns = {"donor": donor, "day": to_days(rows["date"]), "campaign": campaign}
+    return pd.DataFrame(columns, index=rows.index, dtype=np.int64)
+
+
+def _in_order(events: pd.DataFrame, ties: list[str]) -> pd.DataFrame:
+    return events.sort_values(["donor", "day", *ties])
+
+
+def _campaigns(gifts: pd.DataFrame, contacts: pd.DataFrame) -> tuple[Ints, Ints, tuple[str, ...]]:
+    """Each log's campaigns as shared numbers. Gifts get none if the logs have none in common."""
+    unnamed = pd.Series(np.nan, dtype="str")
+    names = [rows.get("campaign", unnamed.reindex(rows.index)) for rows in (gifts, contacts)]
+    spelling, spellings = pd.factorize(pd.concat(names))
+    numbers = np.append(pd.factorize(spellings.str.casefold(), sort=True)[0], NO_CAMPAIGN)
+    of_gifts, of_contacts = np.split(numbers[spelling], [len(gifts)])
+    in_gifts, in_contacts = (set(pd.unique(of)) - {NO_CAMPAIGN} for of in (of_gifts, of_contacts))
+    if in_gifts and in_contacts and in_gifts.isdisjoint(in_contacts):
+        note = "The two logs name different campaigns, so gifts are matched to contacts by date."
+        return np.full(len(gifts), NO_CAMPAIGN), of_contacts, (note,)
+    return of_gifts, of_contacts, ()
+
+
+def _covered_days(days: Ints) -> tuple[int, int]:
+    """The first and last day of the log proper.
+
+    A mistyped year would otherwise add months in which it seems that nobody gave.
+    """
+    days = np.sort(days)
+    few = int(len(days) * _STRAY_SHARE)
+    gap_after: Flags = np.diff(days) > _STRAY_GAP_DAYS
+    early = np.flatnonzero(gap_after[:few])
+    late = np.flatnonzero(gap_after[::-1][:few])
+    return int(days[early[-1] + 1 if len(early) else 0]), int(
+        days[-late[-1] - 2 if len(late) else -1]
+    )

@@ -1,0 +1,65 @@
+"""One record for each donor from the people file, and the figures of the area that they live in."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from core.donors.tables import ADDRESS_COLUMNS, MAILING_COLUMNS, STOP_FLAGS
+from core.errors import InputError, Problem
+from core.files.table import Table
+
+_AREA_KEYS = ("postcode", "county")
+
+
+def one_per_donor(rows: pd.DataFrame) -> pd.DataFrame:
+    """Indexed by donor id. Of several rows the fullest stands, but a stop flag on any holds."""
+    repeated = rows["donor_id"].duplicated(keep=False)
+    repeats = rows[repeated].assign(_blanks=lambda frame: frame.isna().sum(axis=1))
+    flags = [flag for flag in STOP_FLAGS if flag in rows]
+    repeats[flags] = repeats.groupby("donor_id")[flags].transform("any")
+    fullest = repeats.sort_values(["_blanks", *rows]).drop_duplicates("donor_id")
+    return pd.concat([rows[~repeated], fullest[rows.columns]]).set_index("donor_id")
+
+
+def mailing_details(donor_ids: pd.Series, sources: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """Each donor's address from the first source that has one, and stop flags from any of them."""
+    details = pd.DataFrame(index=donor_ids.index)
+    for rows in sources:
+        columns = [name for name in MAILING_COLUMNS if name in rows]
+        if not columns:
+            continue
+        found = one_per_donor(rows[["donor_id", *columns]]).reindex(donor_ids)
+        has_address = "address" in details
+        for name, column in found.set_axis(donor_ids.index).items():
+            if name in STOP_FLAGS:
+                details[name] = column.fillna(False).astype(bool) | details.get(name, False)
+            elif not (has_address and name in ADDRESS_COLUMNS) and name not in details:
+                details[name] = column
+    return details[[name for name in MAILING_COLUMNS if name in details]]
+
+
+def postcode_key(postcodes: pd.Series) -> pd.Series:
+    """`02134-1234`, `02134` and `2134` alike; `sw1a 1aa` and `SW1A1AA` alike."""
+    squeezed = postcodes.str.upper().str.replace(r"^(\d{5})[-\s]?\d{4}$", r"\1", regex=True)
+    return squeezed.str.replace(r"^0+|[\s-]", "", regex=True)
+
+
+def area_figures(people: pd.DataFrame, areas: Table) -> pd.DataFrame:
+    """The area's columns for each person, joined by postcode if both have one, else by county."""
+    role = next((key for key in _AREA_KEYS if key in people and key in areas.rows), None)
+    if role is None:
+        raise InputError(
+            "Area demographics need a postcode or a county column, both in their own file and "
+            "in the people file."
+        )
+    key = postcode_key if role == "postcode" else lambda names: names.str.casefold()
+    keys = key(areas.rows[role])
+    figures = areas.rows.drop(columns=list(_AREA_KEYS), errors="ignore")
+    distinct = keys.notna() & ~figures.assign(_key=keys).duplicated()
+    if (clashing := keys[distinct].duplicated(keep=False)).any():
+        message = "The area file gives one area different figures. Keep one row for each."
+        rows = tuple(clashing.index[clashing])
+        raise InputError(Problem(message, areas.reading.columns.get(role), rows))
+    return (
+        figures[distinct].set_axis(keys[distinct]).reindex(key(people[role])).set_axis(people.index)
+    )

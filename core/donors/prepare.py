@@ -1,0 +1,36 @@
+"""From the user's tables to cases and prospects, whichever tables they are."""
+
+from collections.abc import Mapping
+
+from core.donors.cases import Prepared
+from core.donors.from_logs import prepare_logs
+from core.donors.from_table import prepare_table
+from core.donors.settings import DonorSettings
+from core.donors.tables import HISTORY_COLUMNS
+from core.errors import InputError
+from core.files.table import Source, Table
+
+_WITH_GIFTS = {"gifts", "contacts", "people", "areas"}
+_WITH_TABLE = {"table", "score", "people"}
+
+
+def read_like_the_table(name: str, source: Source, earlier: Mapping[str, Table]) -> Source:
+    """The table to score is read with the decisions made for the table that is learnt from."""
+    if name != "score" or "table" not in earlier:
+        return source
+    first, own = earlier["table"].reading, source.reading
+    inherited = first.model_dump(include={"kinds", "date_order", "decimal", "meanings"})
+    columns = {role: header for role, header in first.columns.items() if role in HISTORY_COLUMNS}
+    chosen = own.model_dump(exclude_defaults=True) | {"columns": columns | own.columns}
+    return Source(paths=source.paths, reading=own.checked(inherited | chosen))
+
+
+def prepare(tables: Mapping[str, Table], settings: DonorSettings) -> Prepared:
+    if "gifts" in tables and tables.keys() <= _WITH_GIFTS:
+        return prepare_logs(tables, settings)
+    if "table" in tables and tables.keys() <= _WITH_TABLE:
+        return prepare_table(tables, settings)
+    raise InputError(
+        "Give either a gift log, with any contact log, people file and area demographics, or "
+        "one donor table, with any table to score and people file."
+    )

@@ -1,0 +1,81 @@
+"""What the donor study gives, and a saved run keeps."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from core.donors.cases import Basis
+from core.donors.history import History
+from core.donors.ranking import Ranking, SavedModel
+from core.donors.scorer import Doubt
+from core.donors.settings import GBRankSettings
+from core.files.account import Account
+
+WHOLE = "all"
+TOP_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class DataSummary:
+    """`years`, `segments` and `parts` count `people`, `contacts` and `responses`, with their
+    `rate`.
+
+    `columns` has each `value` with its `header` (if the user supplied it), its `auc` alone, and the
+    `reason` if it isn't used.
+    """
+
+    basis: Basis
+    split_by_time: bool
+    years: pd.DataFrame
+    segments: pd.DataFrame
+    parts: pd.DataFrame
+    columns: pd.DataFrame
+    accounts: dict[str, Account]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Every frame has a `model` column. `champion` makes the list.
+
+    `board` has a row for each model and `segment` (WHOLE for the whole test part): `auc`,
+    `vccc_area`, `top_coverage`, and the lead in AUC `over_champion` and `over_rule`, each with
+    `_low` and `_high`. `curves` has `coverage` and `roc` at each `share`. `convergence` and
+    `spread` are as in a Fit.
+    """
+
+    champion: str
+    board: pd.DataFrame
+    curves: pd.DataFrame
+    calibration: pd.DataFrame
+    convergence: pd.DataFrame
+    spread: pd.DataFrame
+
+    def whole(self) -> pd.DataFrame:
+        """The board for the whole test part, indexed by model."""
+        return self.board[self.board["segment"] == WHOLE].set_index("model")
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The list's procedure, tried on the test part.
+
+    `rows` has `mailing`, `probability`, `expected_gift`, any `rule_score`, `response` and `amount`.
+    """
+
+    rows: pd.DataFrame
+    doubt: Doubt
+
+
+@dataclass(frozen=True)
+class DonorResult:
+    """`changes` has scores before and after events; `tuned` is what "Tune for me" found."""
+
+    data: DataSummary
+    comparison: Comparison
+    trial: Trial
+    model: SavedModel
+    ranking: Ranking
+    history: History | None
+    changes: pd.DataFrame
+    notes: tuple[str, ...]
+    tuned: GBRankSettings | None = None

@@ -1,0 +1,116 @@
+"""What the user can choose about the donor study."""
+
+import datetime as dt
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from core.donors.campaign.plan import Plan
+from core.job import StudySettings
+from core.values import DeviceChoice, Frozen
+
+type Rule = Literal["original", "position", "bucket", "bucket-position"]
+type Update = Literal["additive", "averaged"]
+type ModelName = Literal[
+    "rfm", "logistic", "catboost", "gbrank", "gbrank-position", "gbrank-bucket"
+]
+
+RULE_OF_THUMB = "rfm"
+_LABELS: dict[ModelName, str] = {
+    "rfm": "Recency-frequency rule",
+    "logistic": "Logistic regression",
+    "catboost": "CatBoost",
+    "gbrank": "GBRank",
+    "gbrank-position": "GBRank, position rule",
+    "gbrank-bucket": "GBRank, bucket rule",
+}
+
+
+class GBRankSettings(Frozen):
+    rule: Rule = "original"
+    update: Update = "additive"
+    margin: float = Field(1.0, ge=0, le=10)
+    learning_rate: float | None = Field(None, gt=0, le=10)
+    rounds: int = Field(40, ge=1, le=500)
+    depth: int = Field(6, ge=1, le=10)
+    bucket_share: float = Field(0.2, gt=0, lt=1)
+
+    @property
+    def by_position(self) -> bool:
+        return self.rule.endswith("position")
+
+    @property
+    def top_share(self) -> float | None:
+        return self.bucket_share if self.rule.startswith("bucket") else None
+
+    @property
+    def rate(self) -> float:
+        """The learning rate, or one that suits the rule: position steps are ln n times larger."""
+        usual = 0.5 if self.update == "additive" else 2.0
+        return self.learning_rate or (usual / 8 if self.by_position else usual)
+
+    def describe(self) -> str:
+        bucket = f" (top {self.bucket_share:.0%})" if self.top_share else ""
+        return (
+            f"{self.rule} rule{bucket}, {self.update}, margin {self.margin:g}, "
+            f"learning rate {self.rate:g}, depth {self.depth}, up to {self.rounds} rounds"
+        )
+
+
+class Contender(Frozen):
+    """One model of the comparison."""
+
+    name: str
+    label: str
+    gbrank: GBRankSettings | None = None
+
+
+_GBRANKS = {
+    "gbrank": GBRankSettings(),
+    "gbrank-position": GBRankSettings(rule="position"),
+    "gbrank-bucket": GBRankSettings(rule="bucket"),
+}
+
+
+class DonorSettings(StudySettings):
+    models: tuple[ModelName, ...] = Field(tuple(_LABELS), min_length=1)
+    tries: tuple[GBRankSettings, ...] = ()
+    tune_seconds: int = Field(0, ge=0)
+    list_model: str | None = None  # Unset: the best on the validation part.
+    window: int = Field(90, ge=1, le=1095)
+    major_gift: float = Field(1000, gt=0)
+    mail_date: dt.date | None = None  # Unset: the day after the logs end.
+    include: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    device: DeviceChoice = "auto"
+    learning_curve: bool = False
+    campaign: Plan = Plan()
+
+    @model_validator(mode="after")
+    def _list_model_is_fitted(self) -> Self:
+        names = [contender.name for contender in self.contenders()]
+        if self.list_model not in (None, *names):
+            raise ValueError(f"list_model must be one of {', '.join(names)}")
+        return self
+
+    def contenders(self) -> list[Contender]:
+        """From the simplest model to the most complex, then the user's tries."""
+        standard = [
+            Contender(name=name, label=label, gbrank=_GBRANKS.get(name))
+            for name, label in _LABELS.items()
+            if name in self.models
+        ]
+        return standard + [
+            Contender(name=f"try-{number}", label=f"GBRank, try {number}", gbrank=gbrank)
+            for number, gbrank in enumerate(self.tries, 1)
+        ]
+
+    def with_tuned(self, best: GBRankSettings | None) -> Self:
+        """The settings that repeat a finished search: its find, as one more try."""
+        tries = (*self.tries, best) if best and best not in self.tries else self.tries
+        return self.model_copy(update={"tries": tries, "tune_seconds": 0})
+
+    def data_key(self) -> dict[str, object]:
+        """The settings that shape the rows which models learn from, and the fits."""
+        shaping = {"seed", "window", "major_gift", "include", "ignore", "device"}
+        return self.model_dump(mode="json", include=shaping)

@@ -1,0 +1,181 @@
+"""The donor study: from tables to a tested ranking."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import pandas as pd
+
+from core.donors.cases import Cases, Prepared
+from core.donors.comparison import compare
+from core.donors.encoder import Encoder
+from core.donors.fitting import Fit, Fitter
+from core.donors.history import FREQUENCY
+from core.donors.insights import score_changes
+from core.donors.listing import ListModels, fit_list_models
+from core.donors.prepare import prepare
+from core.donors.ranking import Ranking, SavedModel, rank
+from core.donors.result import DonorResult, Trial
+from core.donors.scorer import Member, Scorer
+from core.donors.screening import GIVES_AWAY, GIVES_AWAY_AUC, lone_aucs
+from core.donors.settings import RULE_OF_THUMB, Contender, DonorSettings
+from core.donors.split import Split, mailing_months, split_cases
+from core.donors.summary import summarise_data
+from core.donors.tuning import Search, search
+from core.errors import InputError
+from core.files.table import Table
+from core.progress import SILENT, Progress
+from core.storage import NO_CHECKPOINTS, Checkpoints
+from core.wording import count, listing
+
+_RULE = Contender(name=RULE_OF_THUMB, label="the rule")
+_FEWEST_NON_GIVERS = 30
+_NO_RULE = (
+    "The recency-frequency rule needs columns for the time since the last gift (recency) and the "
+    "number of gifts (frequency)"
+)
+_BACK_TEST = (
+    "This list is a back-test: it ranks the past mailing's own donors, each by models that never "
+    "saw their response. For your next mailing, add a table to score."
+)
+
+
+def run_study(
+    tables: Mapping[str, Table],
+    settings: DonorSettings,
+    progress: Progress = SILENT,
+    checkpoints: Checkpoints = NO_CHECKPOINTS,
+) -> DonorResult:
+    progress("Working out what was known of each donor", 0.03)
+    prepared = prepare(tables, settings)
+    window = prepared.history.window if prepared.history else settings.window
+    split = split_cases(prepared.cases, window, settings.seed)
+    progress("Checking the columns", 0.06)
+    columns = _screen(prepared, split)
+    leaks = columns[columns["reason"] == GIVES_AWAY]
+    fitter = make_fitter(
+        prepared, prepared.cases.without_columns(list(leaks["value"])), split, settings
+    )
+
+    found = None
+    if settings.tune_seconds:
+        tune = partial(search, fitter, split, settings.tune_seconds, progress.part(0.08, 0.5))
+        found = checkpoints.recall([settings.data_key(), settings.tune_seconds], Search, tune)
+        settings, progress = settings.with_tuned(found.best), progress.part(0.45, 1)
+    fits = _fit_contenders(fitter, split, settings, progress.part(0.08, 0.65), checkpoints)
+    progress("Comparing the models on the test part", 0.65)
+    comparison = compare(fitter, fits, split, settings.list_model)
+
+    champion = next(contender for contender in fits if contender.name == comparison.champion)
+    back_test = prepared.prospects.is_back_test
+    models = checkpoints.recall(
+        [settings.data_key(), champion.gbrank or champion.name],
+        ListModels,
+        lambda: fit_list_models(
+            fitter, champion, fits[champion], split, back_test, progress.part(0.7, 0.92)
+        ),
+    )
+    progress("Scoring every donor", 0.92)
+    rule = fitter.fit(_RULE, split.training, split.validation).member if fitter.rules else None
+    model = SavedModel(models.final, rule, _knows_non_givers(prepared))
+    ranking = _rank(prepared, model, models, split)
+    history = prepared.history
+    return DonorResult(
+        summarise_data(prepared, split, columns),
+        comparison,
+        _trial(fitter, models.tested, rule, split),
+        model,
+        ranking,
+        history,
+        score_changes(history, model, ranking, settings.seed) if history else pd.DataFrame(),
+        (*prepared.notes, *_notes(fitter, split, list(leaks["header"]), fits, ranking, found)),
+        found.best if found else None,
+    )
+
+
+def make_fitter(prepared: Prepared, cases: Cases, split: Split, settings: DonorSettings) -> Fitter:
+    encoder = Encoder.learn(cases.values[split.training])
+    rules = tuple(rule for rule in prepared.rules if rule.keys() <= encoder.levels.keys())
+    return Fitter(
+        cases, encoder, encoder.matrix(cases.values), rules, settings.seed, settings.device
+    )
+
+
+def _screen(prepared: Prepared, split: Split) -> pd.DataFrame:
+    """Every value and unused column. The history is built from the past, so it can't leak."""
+    used = lone_aucs(prepared.cases, split).rename("auc").rename_axis("value").reset_index()
+    used["header"] = used["value"].map(prepared.headers).astype("str")
+    leaking = used["header"].notna() & (used["auc"] >= GIVES_AWAY_AUC)
+    used["reason"] = leaking.map({True: GIVES_AWAY, False: ""})
+    unused = pd.DataFrame(list(prepared.unused.items()), columns=["header", "reason"], dtype="str")
+    return pd.concat([used, unused.assign(value=unused["header"])], ignore_index=True)
+
+
+def _fit_contenders(
+    fitter: Fitter,
+    split: Split,
+    settings: DonorSettings,
+    progress: Progress,
+    checkpoints: Checkpoints,
+) -> dict[Contender, Fit]:
+    contenders = [c for c in settings.contenders() if fitter.rules or c.name != RULE_OF_THUMB]
+    if not contenders or (settings.list_model == RULE_OF_THUMB and not fitter.rules):
+        raise InputError(f"{_NO_RULE}. Name those columns, or choose another model.")
+    return {
+        contender: checkpoints.recall(
+            [settings.data_key(), contender.gbrank or contender.name],
+            Fit,
+            partial(fitter.fit, contender, split.training, split.validation, step),
+        )
+        for contender, step in progress.each(contenders)
+    }
+
+
+def _knows_non_givers(prepared: Prepared) -> bool:
+    if prepared.history is None:
+        return True
+    return bool((prepared.cases.values[FREQUENCY] == 0).sum() >= _FEWEST_NON_GIVERS)
+
+
+def _rank(prepared: Prepared, model: SavedModel, models: ListModels, split: Split) -> Ranking:
+    if not models.by_fold:
+        return rank(prepared.prospects, model)
+    fold = split.fold[prepared.prospects.donors["case"]]
+    return rank(prepared.prospects, model, [(s, fold == k) for k, s in enumerate(models.by_fold)])
+
+
+def _trial(fitter: Fitter, scorer: Scorer, rule: Member | None, split: Split) -> Trial:
+    rows = fitter.cases.rows[split.test]
+    trial = scorer.forecast(fitter.cases.values[split.test], rows["segment"])
+    trial = trial.assign(mailing=mailing_months(rows)).join(rows[["response", "amount"]])
+    if rule:
+        trial["rule_score"] = fitter.probability(rule, split.test)
+    return Trial(trial.reset_index(drop=True), scorer.doubt)
+
+
+def _notes(
+    fitter: Fitter,
+    split: Split,
+    leaks: list[str],
+    fits: Mapping[Contender, Fit],
+    ranking: Ranking,
+    found: Search | None,
+) -> list[str]:
+    dated = fitter.cases.rows["date"].notna().any()
+    why_random = "The history is too short to split by time" if dated else "The table has no dates"
+    unscored = int((ranking.donors["probability"] == 0).sum())
+    notes = {
+        f"Set aside, since it all but gives away the outcome: {listing(leaks)}.": bool(leaks),
+        f"{why_random}, so donors were split at random. A later mailing may do somewhat worse "
+        "than this test.": not split.by_time,
+        _BACK_TEST: ranking.is_back_test,
+        f"{_NO_RULE}, so it was skipped.": not fitter.rules,
+        f"{count(unscored, 'person', 'people')} never gave, and the history has too few like them "
+        "to learn from. They are ranked last.": bool(unscored),
+        "The GPU failed, so the CPU did the work.": any(
+            "failed" in f.device for f in fits.values()
+        ),
+    }
+    if found:
+        outcome = "The best is the last try." if found.best else "Allow it more time."
+        notes[f"Tuning finished {count(found.trials, 'trial')}. {outcome}"] = True
+    return [note for note, applies in notes.items() if applies]

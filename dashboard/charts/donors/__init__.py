@@ -1,0 +1,1 @@
+"""The answers, charts and tables of the donor study."""

@@ -1,0 +1,173 @@
+"""What the scores rest on. All of it is association, and the readings say so."""
+
+import pandas as pd
+
+from core.donors.cases import NO_SEGMENT
+from core.donors.history import History, to_dates
+from core.donors.ranking import Ranking
+from core.wording import count, listing, money, percent
+from dashboard.charts.blocks import Answer, Chart, Sheet, Stat
+from dashboard.charts.style import BLUE, GREEN, GUIDE, ORANGE, label, new_figure
+
+_SHOWN = 10
+_CLEAR = 0.05
+
+
+def insights_answer(ranking: Ranking) -> Answer:
+    leading = _overall(ranking).head(3)
+    return Answer(
+        f"The scores rest most on {listing([_lowered(name) for name in leading.index])}.",
+        tuple(
+            Stat(name, percent(share, 0), "of what sets scores apart")
+            for name, share in leading.items()
+        ),
+        "These go with responding; they need not cause it. Changing one for a donor may change nothing.",
+    )
+
+
+def importance_chart(ranking: Ranking) -> Chart:
+    shares = ranking.importance.pivot(index="value", columns="segment", values="share")
+    shares = shares.loc[_overall(ranking).index[:_SHOWN]]
+    if len(shares.columns) > 1:
+        shares = shares.drop(columns=NO_SEGMENT)
+    figure = new_figure("Segment", "What is known of the donor", height=140 + 32 * len(shares))
+    figure.add_heatmap(
+        z=shares.to_numpy(),
+        x=[label(name or "All donors") for name in shares.columns],
+        y=[label(name) for name in shares.index],
+        colorscale=[[0, "#eef5fa"], [1, BLUE]],
+        texttemplate="%{z:.0%}",
+        showscale=False,
+        hoverinfo="skip",
+        xgap=2,
+        ygap=2,
+    )
+    figure.update_layout(yaxis={"autorange": "reversed", "type": "category"}, xaxis_type="category")
+    leaders = [
+        f"{_lowered(shares[name].idxmax())} for {name or 'all donors'}"
+        for name in shares.columns[:4]
+    ]
+    reading = f"Each figure's share in setting a segment's scores apart. It is {listing(leaders)} that counts most."
+    return Chart("Importance by segment", reading, figure)
+
+
+def contrast_sheet(contrast: pd.DataFrame) -> Sheet:
+    clear = contrast["p_value"] < _CLEAR
+    frame = pd.DataFrame(
+        {
+            "What is known": contrast["value"],
+            "High scorers": contrast["high"],
+            "Low scorers": contrast["low"],
+            "Gap in standard deviations": contrast["gap"],
+            "Corrected p-value": contrast["p_value"],
+            "Beyond chance": clear,
+        }
+    )
+    reading = "No difference between the two groups is beyond chance."
+    if clear.any():
+        first = contrast[clear].iloc[0]
+        reading = (
+            f"They differ most in {_lowered(first['value'])}: {first['high']:,.4g} on average against "
+            f"{first['low']:,.4g}. This describes whom the model favours, not why they give. The "
+            "p-values are Welch's, corrected for testing many things; a category's figure is its share."
+        )
+    formats = {
+        "Gap in standard deviations": "{:+.2f}",
+        "Corrected p-value": lambda p: "under 0.001" if p < 0.001 else f"{p:.3f}",
+    }
+    return Sheet("High against low scorers", frame, formats, reading)
+
+
+def changes_sheet(changes: pd.DataFrame) -> Sheet:
+    frame = pd.DataFrame(
+        {
+            "Event": changes["event"].str.capitalize(),
+            "Donors": changes["donors"],
+            "Score before": changes["before"],
+            "Score the day after": changes["after"],
+            "Change": changes["after"] - changes["before"],
+            "95% interval": [
+                f"{low:+.0f} to {high:+.0f}" for low, high in changes[["low", "high"]].values
+            ],
+        }
+    )
+    moves = [
+        f"After a {row.event} the score "
+        + (
+            f"moves by {row.after - row.before:+.0f} points."
+            if row.p_value < _CLEAR
+            else "doesn't clearly move."
+        )
+        for row in changes.itertuples()
+    ]
+    caution = (
+        "This is how the model reads the event, not its effect: you have mostly mailed people who "
+        "were likelier to give anyway."
+    )
+    formats = {"Score before": "{:.0f}", "Score the day after": "{:.0f}", "Change": "{:+.0f}"}
+    return Sheet("Scores before and after an event", frame, formats, " ".join([*moves, caution]))
+
+
+def donor_answer(ranking: Ranking, position: int, currency: str) -> Answer:
+    donor = ranking.donors.iloc[position]
+    name = donor.get("name")
+    who = f"{name} ({donor['donor_id']})" if pd.notna(name) else f"Donor {donor['donor_id']}"
+    stats = [
+        Stat("Score", f"{donor['score']:.0f}", "from 0 to 1000"),
+        Stat("Chance of response", percent(donor["probability"])),
+        *(
+            [Stat("Expected gift", money(donor["expected_gift"], currency))]
+            if ranking.has_amounts
+            else []
+        ),
+        *([Stat("Segment", donor["segment"])] if donor["segment"] else []),
+    ]
+    flags = {"deceased": "deceased", "do_not_mail": "do not mail", "major": "a major donor"}
+    marks = [words for flag, words in flags.items() if donor.get(flag)]
+    return Answer(
+        f"{who} is likelier to respond than {int(donor['score'] / 10)}% of the list.",
+        tuple(stats),
+        f"Marked as {listing(marks)}." if marks else "",
+    )
+
+
+def donor_events(history: History, position: int) -> pd.DataFrame:
+    """One donor's gifts and contacts, newest first."""
+    logs = {"Gift": history.gifts, "Contact": history.contacts}
+    events = pd.concat(
+        log[log["donor"] == position].assign(Event=name) for name, log in logs.items()
+    )
+    events = events.assign(Date=to_dates(events["day"]), Amount=events["amount"])
+    return events[["Date", "Event", "Amount"]].sort_values("Date", ascending=False)
+
+
+def donor_chart(scores: pd.DataFrame, events: pd.DataFrame) -> Chart:
+    figure = new_figure("Date", "Score", height=320)
+    figure.add_scatter(
+        x=scores["date"], y=scores["score"], name="Score", mode="lines", line_color=BLUE
+    )
+    for name, tone, symbol in (("Gift", GREEN, "circle"), ("Contact", ORANGE, "line-ns-open")):
+        if len(dates := events["Date"][events["Event"] == name]):
+            marker = {"color": tone, "symbol": symbol, "size": 10}
+            figure.add_scatter(
+                x=dates, y=[0] * len(dates), name=name, mode="markers", marker=marker
+            )
+    figure.add_hline(500, line={"color": GUIDE, "dash": "dot", "width": 1})
+    reading = (
+        f"How today's model would have scored this donor along their "
+        f"{count((events['Event'] == 'Gift').sum(), 'gift')}. 500 is the middle of today's list."
+    )
+    return Chart("Score over time", reading, figure.update_yaxes(range=[-40, 1020]))
+
+
+def _overall(ranking: Ranking) -> pd.Series:
+    overall = ranking.importance[ranking.importance["segment"] == NO_SEGMENT]
+    return (
+        overall.set_index("value")["share"]
+        .loc[lambda share: share > 0]
+        .sort_values(ascending=False)
+    )
+
+
+def _lowered(name: str) -> str:
+    return name if name[:2].isupper() else name[:1].lower() + name[1:]

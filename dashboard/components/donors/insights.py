@@ -1,0 +1,90 @@
+"""Looking up one donor, and scoring newer files with the saved model."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from core.donors import tables
+from core.donors.insights import score_over_time
+from core.donors.job import JOB
+from core.donors.rescoring import brought_up_to_date, rescore
+from core.files.account import account_of
+from core.files.gifts import GIFTS
+from core.runs import store
+from core.wording import money
+from dashboard.charts.blocks import Sheet
+from dashboard.charts.donors.insights import donor_answer, donor_chart, donor_events
+from dashboard.components.donors.campaign import DonorRun
+from dashboard.components.page import plain, problems_shown, show
+from dashboard.components.reading import table_of
+from dashboard.components.runs import open_run
+from dashboard.components.upload import awaits_confirmation, upload_table
+
+_MOST_MATCHES = 50
+
+
+def look_up(finished: DonorRun) -> None:
+    result, currency = finished.result, finished.settings.currency
+    ranking, history = result.ranking, result.history
+    position = _find(ranking.donors)
+    if position is None:
+        return
+    show(donor_answer(ranking, position, currency))
+    reasons = ranking.reasons_in_words(np.array([position])).iloc[0]
+    st.markdown("\n".join(f"- {plain(reason)}" for reason in reasons if reason))
+    if history and len(events := donor_events(history, position)):
+        scores = score_over_time(history, result.model, ranking, position)
+        formats = {"Amount": lambda amount: money(amount, currency, 2)}
+        show(donor_chart(scores, events), Sheet("Gifts and contacts", events, formats))
+    else:
+        values = ranking.values.iloc[position].astype("str").fillna("not known")
+        show(Sheet("What is known", pd.DataFrame({"Column": values.index, "Value": values.array})))
+
+
+def _find(donors: pd.DataFrame) -> int | None:
+    example = donors["donor_id"].iloc[donors["score"].argmax()]
+    wanted = st.text_input("Donor id or name", placeholder=f"Such as {example}", width=320).strip()
+    if not wanted:
+        return None
+    names = donors.get("name", donors["donor_id"]).fillna("")
+    found = np.flatnonzero(donors["donor_id"] == wanted)
+    if not len(found):
+        found = np.flatnonzero(names.str.contains(wanted, case=False, regex=False))
+    if not len(found):
+        st.info("No donor has that id or name.")
+        return None
+    if len(found) == 1:
+        return int(found[0])
+    labels = {int(n): f"{names[n]} ({donors['donor_id'][n]})" for n in found[:_MOST_MATCHES]}
+    return st.selectbox(
+        f"{len(found):,} donors match", list(labels), format_func=labels.__getitem__
+    )
+
+
+def rescoring(finished: DonorRun) -> None:
+    result, run = finished.result, finished.run
+    st.markdown(
+        "Score newer files with this run's model, with no training. A log can be a full export or "
+        "only the rows since the last one. The new list is saved as a run of its own."
+    )
+    schemas = [tables.SCORE]
+    if result.history:
+        schemas = [GIFTS, *([tables.CONTACTS] if "contacts" in run.sources else [])]
+    sources, uploaded = run.sources, False
+    for schema in (*schemas, tables.PEOPLE):
+        if new := upload_table(schema, f"rescore {schema.name}", required=schema is schemas[0]):
+            uploaded |= schema is schemas[0]
+            if schema.several_files:
+                accounts = (
+                    result.data.accounts[schema.name],
+                    account_of(table_of(new, schema), schema),
+                )
+                new = brought_up_to_date(sources[schema.name], accounts[0], new, accounts[1])
+            sources[schema.name] = new
+    waiting = any(awaits_confirmation(f"rescore {s.name}") for s in (*schemas, tables.PEOPLE))
+    if st.button("Rescore", type="primary", disabled=waiting or not uploaded):
+        settings = finished.settings.model_copy(update={"mail_date": None})
+        with problems_shown(), st.spinner("Scoring every donor"):
+            rescored = rescore(result, JOB.load_tables(sources), settings)
+            name = f"{run.record.name}, rescored"
+            open_run(store.save_run(JOB, sources, settings, name, run.record.simulated, rescored))

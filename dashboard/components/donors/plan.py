@@ -1,0 +1,242 @@
+"""The controls of a campaign's plan. Each takes the plan so far and gives its changes."""
+
+import calendar
+import math
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+
+from core.donors.campaign.exports import segment_codes
+from core.donors.campaign.plan import Ladder, Plan, Targeting
+from core.donors.ranking import Ranking
+from core.donors.tables import DONOR_LIST
+from core.runs.run import Run
+from core.wording import count
+from dashboard.components.page import plain
+from dashboard.components.reading import table_of
+from dashboard.components.upload import upload_table
+
+_CUTS = {"break-even": "Best net", "budget": "Budget", "size": "List size"}
+_ORDERS = {"net": "Expected net", "response": "Chance of response"}
+_GIVERS = {
+    "all": "Everyone",
+    "last-year": "Gave last fiscal year, not this one (LYBUNT)",
+    "earlier-years": "Gave in an earlier year, not since (SYBUNT)",
+}
+_BASES = {
+    "last_gift": "Last gift",
+    "largest_gift": "Largest gift",
+    "average_gift": "Average gift",
+    "expected_gift": "Expected gift",
+}
+_LISTS = {
+    "never_mail": ("Exclusion list", "Donor ids that must not get this mailing."),
+    "always_mail": (
+        "Always-mail list",
+        "Donor ids to mail whatever their score, unless deceased, do-not-mail, excluded or with no address.",
+    ),
+}
+
+
+def money_controls(plan: Plan, ranking: Ranking, currency: str, key: str) -> dict[str, object]:
+    donors, sign = len(ranking.donors), plain(currency)
+    dearest = max(5.0, math.ceil(plan.cost_per_piece))
+    cost = st.slider(
+        f"Cost per piece ({sign})",
+        0.01,
+        float(dearest),
+        plan.cost_per_piece,
+        0.01,
+        key=f"cost {key}",
+    )
+    chosen: dict[str, object] = {
+        "cost_per_piece": cost,
+        "fixed_cost": _slider(f"Fixed cost ({sign})", donors / 2, plan.fixed_cost, f"fixed {key}"),
+    }
+    if not ranking.has_amounts:
+        chosen["assumed_gift"] = st.number_input(
+            f"A response is worth ({sign})",
+            0.01,
+            None,
+            float(plan.assumed_gift),
+            5.0,
+            key=f"gift {key}",
+        )
+    chosen["cut"] = cut = st.segmented_control(
+        "Cut the list at",
+        list(_CUTS),
+        default=plan.cut,
+        required=True,
+        format_func=_CUTS.__getitem__,
+        key=f"cut {key}",
+    )
+    if cut == "budget":
+        usual = plan.budget if plan.cut == cut else plan.budget or donors * cost / 5
+        chosen["budget"] = _slider(f"Budget ({sign})", 2 * donors, usual, f"budget {key}")
+    if cut == "size":
+        usual = plan.size if plan.cut == cut else plan.size or donors // 5
+        chosen["size"] = st.slider(
+            "Pieces to mail", 0, donors, min(int(usual), donors), format="%,d", key=f"size {key}"
+        )
+    return chosen
+
+
+def targeting_controls(targeting: Targeting, ranking: Ranking, run: Run, key: str) -> Targeting:
+    left, right = st.columns(2)
+    chosen: dict[str, object] = {
+        "order": left.selectbox(
+            "Order the list by",
+            orders := list(_ORDERS),
+            orders.index(targeting.order),
+            _ORDERS.__getitem__,
+            f"order {key}",
+            help="Those who respond most often tend to give least, so expected net usually earns more.",
+        )
+    }
+    if "last_gift_date" in ranking.donors:
+        chosen |= {
+            "givers": right.selectbox(
+                "Mail only",
+                givers := list(_GIVERS),
+                givers.index(targeting.givers),
+                _GIVERS.__getitem__,
+                f"givers {key}",
+            ),
+            "gave_within_days": left.number_input(
+                "Skip those who gave in the last so many days",
+                0,
+                3650,
+                targeting.gave_within_days,
+                30,
+                key=f"gave {key}",
+            ),
+            "fiscal_year_start": right.selectbox(
+                "The fiscal year starts in",
+                range(1, 13),
+                targeting.fiscal_year_start - 1,
+                lambda month: calendar.month_name[month],
+                f"fiscal {key}",
+            ),
+            "skip_monthly_givers": right.checkbox(
+                "Skip monthly givers",
+                targeting.skip_monthly_givers,
+                f"monthly {key}",
+                help="Those with a gift in each of the last three months.",
+            ),
+        }
+    if "last_contact_date" in ranking.donors:
+        chosen["mailed_within_days"] = left.number_input(
+            "Skip those mailed in the last so many days",
+            0,
+            3650,
+            targeting.mailed_within_days,
+            30,
+            key=f"mailed {key}",
+        )
+    chosen |= {
+        name: _donor_list(name, getattr(targeting, name), ranking, run, key) for name in _LISTS
+    }
+    return targeting.model_copy(update=chosen)
+
+
+def group_controls(plan: Plan, ranking: Ranking, key: str) -> dict[str, object]:
+    left, middle, right = st.columns(3)
+    control = left.slider(
+        "No-mail control",
+        0,
+        50,
+        round(100 * plan.control_share),
+        format="%d%%",
+        key=f"control {key}",
+        help="A random share of the chosen donors gets no piece, to measure what the piece adds.",
+    )
+    sample = middle.number_input(
+        "Sample below the cut-off",
+        0,
+        max(len(ranking.donors), plan.sample_size),
+        plan.sample_size,
+        100,
+        key=f"sample {key}",
+        help="Pieces to random donors who missed the cut, to test the model and to keep it learning.",
+    )
+    seed = right.number_input("Seed of the draw", 0, None, plan.seed, key=f"draw {key}")
+    return {"control_share": control / 100, "sample_size": sample, "seed": seed}
+
+
+def letter_controls(plan: Plan, ranking: Ranking, key: str) -> dict[str, object]:
+    left, right = st.columns(2)
+    chosen: dict[str, object] = {
+        "code": right.text_input("Campaign code", plan.code, 40, f"code {key}").strip()
+    }
+    usual = segment_codes(ranking, Plan())
+    typed = {
+        name: right.text_input(plain(f"Code for {name}"), code, 20, f"code {name} {key}").strip()
+        for name, code in segment_codes(ranking, plan).items()
+    }
+    chosen["segment_codes"] = {name: code for name, code in typed.items() if code != usual[name]}
+    bases = [
+        name for name in _BASES if name in ranking.donors and ranking.donors[name].notna().any()
+    ]
+    with left:
+        if bases:
+            chosen["ladder"] = _ladder(plan.ladder, bases, key)
+        else:
+            st.info("The data has no gift amounts, so there is no ask ladder.")
+    return chosen
+
+
+def _ladder(ladder: Ladder, bases: list[str], key: str) -> Ladder:
+    first = bases.index(ladder.base) if ladder.base in bases else 0
+    base = st.selectbox("Base the ask on", bases, first, _BASES.__getitem__, f"base {key}")
+    columns = st.columns(len(ladder.multiples)) if ladder.multiples else []
+    multiples = [
+        column.number_input(
+            f"Ask {n + 1}, times that",
+            0.01,
+            None,
+            float(ladder.multiples[n]),
+            0.25,
+            key=f"ask {n} {key}",
+        )
+        for n, column in enumerate(columns)
+    ]
+    return Ladder(
+        base=base,
+        multiples=multiples,
+        smallest=st.number_input(
+            "Smallest ask", 0.0, None, float(ladder.smallest), 5.0, key=f"least {key}"
+        ),
+        step=st.number_input("Round up to", 0.01, None, float(ladder.step), 1.0, key=f"step {key}"),
+    )
+
+
+def _donor_list(
+    name: str, ids: tuple[str, ...], ranking: Ranking, run: Run, key: str
+) -> tuple[str, ...]:
+    """A list stays in the plan until it is cleared, also after its upload has gone."""
+    title, about = _LISTS[name]
+    cleared = st.session_state.setdefault(f"cleared {name} {key}", 0)
+    schema = replace(DONOR_LIST, label=title, help=about)
+    if source := upload_table(schema, f"{name} {cleared} {key}", required=False):
+        run.note_upload(source)
+        ids = tuple(sorted(set(table_of(source, DONOR_LIST).rows["donor_id"])))
+    if not ids:
+        return ids
+    found = ranking.donors["donor_id"].isin(pd.Series(ids, dtype="str")).sum()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(
+            f"{title} in use: {count(len(ids), 'id')}, of which {found:,} are in your data."
+        )
+        if st.button("Clear the list", key=f"clear {name} {key}"):
+            st.session_state[f"cleared {name} {key}"] += 1
+            return ()
+    return ids
+
+
+def _slider(label: str, most: float, value: float, key: str) -> float:
+    """From zero to a round number past `most`, in a few hundred steps."""
+    most = max(most, value, 100)
+    step = 10 ** math.floor(math.log10(most / 100))
+    end = math.ceil(most / step / 10) * step * 10
+    return st.slider(label, 0, end, round(value), step, "%,d", key)

@@ -1,0 +1,127 @@
+"""The tabs of the page that ranks and tunes."""
+
+from typing import get_args
+
+import streamlit as st
+
+from core.donors.result import WHOLE, Comparison, DonorResult
+from core.donors.settings import DonorSettings, GBRankSettings, Rule, Update
+from dashboard.charts.donors import curves
+from dashboard.charts.donors.leaderboard import fit_sheet
+from dashboard.components.page import show
+from dashboard.components.runs import Finished
+
+_RULE_HELP = (
+    "Original corrects every misordered pair alike. Position pushes harder by rank. Bucket "
+    "corrects only pairs on opposite sides of the top of the list."
+)
+
+
+def choose_segment(comparison: Comparison) -> curves.SegmentView:
+    segments = list(comparison.board["segment"].unique())
+    segment = WHOLE
+    if len(segments) > 1:
+        segment = st.selectbox(
+            "Segment", segments, format_func=lambda s: "All donors" if s == WHOLE else s, width=260
+        )
+    return curves.SegmentView(comparison, segment)
+
+
+def coverage(view: curves.SegmentView) -> None:
+    slider, toggle = st.columns([3, 1], vertical_alignment="bottom")
+    share = slider.slider("Share of the list to mail", 1, 100, 20, format="%d%%") / 100
+    show(view.coverage_chart(share, toggle.toggle("Zoom on the top")))
+
+
+def training(comparison: Comparison) -> None:
+    models = list(comparison.convergence["model"].unique())
+    if not models:
+        st.info("Only CatBoost and GBRank learn in rounds, and this run has neither.")
+        return
+    model = _choose_model(comparison, models, "rounds", prefer="gbrank")
+    rounds = comparison.spread.loc[comparison.spread["model"] == model].get("round", [])
+    if len(rounds):
+        last, kept = int(max(rounds)), int(comparison.whole().loc[model, "size"])
+        number = st.slider("Round", 1, last, kept, key=f"round {model}") if last > 1 else 1
+        show(curves.spread_chart(comparison, model, number))
+    show(curves.convergence_chart(comparison, model))
+
+
+def calibration(comparison: Comparison) -> None:
+    model = _choose_model(
+        comparison, list(comparison.whole().index), "calibration", comparison.champion
+    )
+    show(curves.calibration_chart(comparison, model))
+
+
+def tuning(finished: Finished[DonorSettings, DonorResult]) -> None:
+    settings, comparison = finished.settings, finished.result.comparison
+    busy = finished.run.status.active
+    show(fit_sheet(comparison))
+    by_hand, automatic = st.columns([2, 1])
+    with by_hand.container(border=True):
+        st.markdown("**Try your own GBRank**")
+        gbrank = _gbrank_controls()
+        if st.button(
+            "Add this try", icon=":material/add:", disabled=busy or gbrank in settings.tries
+        ):
+            finished.revise(settings.model_copy(update={"tries": (*settings.tries, gbrank)}))
+    with automatic.container(border=True):
+        st.markdown("**Or let it search**")
+        seconds = st.select_slider(
+            "Time limit", (15, 30, 60, 120, 300, 900), 60, lambda s: f"{s} s"
+        )
+        if st.button("Tune for me", icon=":material/auto_fix_high:", disabled=busy):
+            finished.revise(settings.model_copy(update={"tune_seconds": seconds}))
+    with automatic.container(border=True):
+        labels = {None: "The best on validation", **comparison.whole()["label"]}
+        models = list(labels)
+        model = st.selectbox(
+            "Make the list with", models, models.index(settings.list_model), labels.__getitem__
+        )
+        if st.button("Use this model", disabled=busy or model == settings.list_model):
+            finished.revise(settings.model_copy(update={"list_model": model}))
+
+
+def _gbrank_controls() -> GBRankSettings:
+    left, right = st.columns(2)
+    rule = left.selectbox(
+        "Rule", get_args(Rule.__value__), format_func=str.capitalize, help=_RULE_HELP
+    )
+    update = right.selectbox(
+        "Update",
+        get_args(Update.__value__),
+        format_func=str.capitalize,
+        help="Additive adds each round to the score. Averaged takes the mean of all rounds.",
+    )
+    usual = GBRankSettings(rule=rule, update=update)
+    return GBRankSettings(
+        rule=rule,
+        update=update,
+        margin=left.slider(
+            "Margin", 0.0, 5.0, usual.margin, 0.1, help="How far a responder should lead."
+        ),
+        learning_rate=right.number_input(
+            "Learning rate",
+            0.001,
+            10.0,
+            usual.rate,
+            0.05,
+            "%.3f",
+            help="The size of each round's step.",
+        ),
+        rounds=left.slider(
+            "Most rounds", 1, 200, usual.rounds, help="It stops sooner if it no longer gains."
+        ),
+        depth=right.slider(
+            "Tree depth", 1, 10, usual.depth, help="Deeper trees find finer patterns."
+        ),
+        bucket_share=left.slider("Top bucket", 5, 50, 20, 5, "%d%%", disabled=not usual.top_share)
+        / 100,
+    )
+
+
+def _choose_model(comparison: Comparison, models: list[str], key: str, prefer: str) -> str:
+    labels = comparison.whole()["label"]
+    first = models.index(prefer) if prefer in models else 0
+    return st.selectbox("Model", models, first, labels.__getitem__, f"model for {key}", width=260)

@@ -1,0 +1,49 @@
+"""The donor study's report."""
+
+from core.donors.campaign.forecast import forecaster_for
+from core.donors.campaign.replay import Replayer
+from core.donors.outputs import planned
+from core.donors.result import TOP_SHARE, WHOLE, DonorResult
+from core.donors.settings import DonorSettings
+from dashboard.charts.donors import campaign, data, insights, leaderboard
+from dashboard.charts.donors.curves import SegmentView, calibration_chart
+from dashboard.report.page import Report
+
+_LIMITS = (
+    "The model learns from the people whom you mailed before. For others its forecast is a guess, "
+    "which a sample below the cut-off can test.",
+    "The forecast assumes a letter like your past ones, and leaves out what a major gift brings "
+    "beyond the threshold.",
+    "A column that was filled in after the contact flatters every figure here, and only a blatant "
+    "one can be detected.",
+)
+
+
+def build_report(result: DonorResult, settings: DonorSettings) -> Report:
+    currency, plan, comparison = settings.currency, settings.campaign, result.comparison
+    selection = planned(result, settings)
+    outlook = forecaster_for(selection).outlook(selection.mailed)
+    replay = Replayer.of(result.trial).replay(plan, selection.share)
+    return Report(
+        {
+            "The decision": [
+                campaign.campaign_answer(selection, outlook, currency),
+                campaign.profit_chart(selection, currency),
+                campaign.replay_sheet(replay, plan, currency),
+                campaign.fate_sheet(selection),
+            ],
+            "The ranking": [
+                leaderboard.verdict(comparison),
+                leaderboard.board_sheet(comparison.whole(), comparison.champion),
+                SegmentView(comparison, WHOLE).coverage_chart(TOP_SHARE),
+                calibration_chart(comparison, comparison.champion),
+                insights.importance_chart(result.ranking),
+            ],
+            "The data": [
+                data.data_answer(result.data, len(result.ranking.donors), currency),
+                *data.data_sheets(result.data, currency),
+                *data.unused_columns(result.data),
+            ],
+        },
+        (*result.notes, *campaign.group_size_notes(selection), *_LIMITS),
+    )

@@ -1,0 +1,59 @@
+import streamlit as st
+
+from core.donors.campaign.forecast import forecaster_for
+from core.donors.campaign.plan import Plan
+from core.donors.campaign.replay import against_rule
+from core.donors.campaign.selection import select
+from core.donors.job import JOB
+from dashboard.charts.donors import campaign as charts
+from dashboard.components.donors import campaign
+from dashboard.components.donors import plan as controls
+from dashboard.components.page import show, show_notes
+from dashboard.components.runs import require_run
+
+st.title("Campaign", anchor=False)
+finished = require_run(JOB)
+ranking, currency = finished.result.ranking, finished.settings.currency
+plan, key = finished.settings.campaign, campaign.plan_key(finished)
+
+headline = st.container()
+sliders, curve = st.columns([1, 2], gap="large")
+evidence, audience, groups, letter, files, scenarios = st.tabs(
+    ["Evidence", "Who is mailed", "Test groups", "Asks and codes", "Files", "Scenarios"],
+    key="campaign tab",
+)
+
+with sliders:
+    changes = controls.money_controls(plan, ranking, currency, key)
+with audience:
+    fates = st.container()
+    changes["targeting"] = controls.targeting_controls(plan.targeting, ranking, finished.run, key)
+with groups:
+    changes |= controls.group_controls(plan, ranking, key)
+with letter:
+    changes |= controls.letter_controls(plan, ranking, key)
+plan = Plan.checked(dict(plan) | changes)
+finished.keep(finished.settings.model_copy(update={"campaign": plan}))
+
+lists = campaign.sorted_lists(finished, plan.targeting)
+selection = select(lists.audience, plan)
+outlook = forecaster_for(selection).outlook(selection.mailed)
+
+with headline:
+    show(charts.campaign_answer(selection, outlook, currency))
+with curve:
+    show(charts.profit_chart(selection, currency))
+with evidence:
+    show(charts.replay_sheet(lists.replayer.replay(plan, selection.share), plan, currency))
+    if lists.by_rule is not None:
+        added, dropped = against_rule(selection, lists.by_rule)
+        if len(added):
+            show(charts.swap_sheet(selection, added, dropped, currency))
+with fates:
+    show(charts.fate_sheet(selection))
+with groups:
+    show_notes(charts.group_size_notes(selection))
+with files:
+    campaign.files(finished, selection)
+with scenarios:
+    campaign.scenarios(finished, selection, outlook)

@@ -1,0 +1,48 @@
+from dataclasses import replace
+
+import streamlit as st
+
+from core.donors.campaign.readout import Readout, SentCampaign, read_out
+from core.donors.job import JOB
+from core.files.gifts import GIFTS
+from core.wording import count
+from dashboard.charts.donors import results as charts
+from dashboard.components.page import problems_shown, show
+from dashboard.components.reading import table_of
+from dashboard.components.runs import require_run
+from dashboard.components.upload import upload_table
+
+LATER_GIFTS = replace(
+    GIFTS,
+    label="Gifts since the mailing",
+    help="Every gift since the mail date, from all donors, whichever appeal it is coded to.",
+)
+
+st.title("Results after mailing", anchor=False)
+finished = require_run(JOB)
+run, currency = finished.run, finished.settings.currency
+
+campaigns = {
+    f"{sent.scenario.name}, sent {sent.mail_date:%d %b %Y} to "
+    f"{count(sent.scenario.outlook.pieces, 'donor')}": sent
+    for sent in reversed(run.shelf("campaigns").values(SentCampaign))
+}
+if not campaigns:
+    st.info(
+        'No campaign is saved in this run. When you send one, press "Save as sent" under Files.'
+    )
+    st.page_link("views/donors/campaign.py", label="Plan the mailing", icon=":material/mail:")
+    st.stop()
+
+campaign = campaigns[st.selectbox("Campaign", list(campaigns))]
+key = [campaign.scenario.name, campaign.mail_date]
+answer = st.container()
+if source := upload_table(LATER_GIFTS, f"later gifts {run.id} {key}"):
+    run.note_upload(source)
+    with problems_shown():
+        run.shelf("readouts").put(key, read_out(campaign, table_of(source, GIFTS).rows))
+
+if readout := run.shelf("readouts").get(key, Readout):
+    with answer:
+        show(charts.results_answer(campaign, readout, currency), charts.band_chart(readout))
+        show(*charts.group_sheets(readout, currency))
