@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import nutpie
 import pandas as pd
-from arviz_stats.base import array_stats
+from arviz_stats.base import array_stats  # type: ignore[attr-defined]
 from nutpie.sample import CompiledModel
 
 from core.models.posterior import Health, coefficient_table, pooled
