@@ -1,0 +1,113 @@
+"""Hold-out outcomes counted by score, from which any cost setting's threshold is a quick sum."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+
+from core.learning.costs import Payoffs
+from core.metrics.ranking import Tally, auc
+from core.values import Flags, Floats, Ints
+
+FOLDS = 4
+# Each band's lowest probability, from the highest band down, 2% apart in odds. Saved runs count
+# by these bands, so they can't change.
+BAND_FLOORS = np.append(1 / (1 + np.exp(np.linspace(-8, 12, 1001))), 0.0)
+
+type Policy = Literal["always", "never"]
+
+
+@dataclass(frozen=True)
+class Scored:
+    """`yes` and `no` are counts shaped (folds, bands). `fold_auc` is from the exact scores."""
+
+    yes: Ints
+    no: Ints
+    fold_auc: Floats
+
+    @classmethod
+    def of(cls, outcome: Flags, probability: Floats, fold: Ints) -> Self:
+        bands = len(BAND_FLOORS)
+        cell = fold * bands + np.searchsorted(-BAND_FLOORS, -probability)
+        yes, no = (
+            np.bincount(cell[rows], minlength=FOLDS * bands).reshape(FOLDS, bands)
+            for rows in (outcome, ~outcome)
+        )
+        fold_auc = [auc(outcome[fold == each], probability[fold == each]) for each in range(FOLDS)]
+        return cls(yes, no, np.array(fold_auc))
+
+    @property
+    def auc(self) -> float:
+        return float(self.fold_auc.mean())
+
+    @property
+    def auc_sd(self) -> float:
+        return float(self.fold_auc.std(ddof=1))
+
+    def tally(self) -> Tally:
+        return Tally(self.yes.sum(axis=0).astype(float), self.no.sum(axis=0).astype(float))
+
+
+@dataclass(frozen=True)
+class Confusion:
+    hits: int
+    false_alarms: int
+    misses: int
+    correct_passes: int
+
+
+@dataclass(frozen=True)
+class Decision:
+    """What acting on a threshold gains per 1,000 decisions, in each fold.
+
+    Each fold is measured at the threshold that the other three chose; `threshold`, for use on new
+    data, is chosen on all four. `baseline` is the better policy that needs no model.
+    """
+
+    threshold: float
+    baseline: Policy
+    confusion: Confusion
+    fold_benefit: Floats
+    benefit_vs_always: float
+
+    @property
+    def benefit(self) -> float:
+        return float(self.fold_benefit.mean())
+
+    @property
+    def benefit_sd(self) -> float:
+        return float(self.fold_benefit.std(ddof=1))
+
+
+def gain_over_never[T: (Floats, float)](yes: T, no: T, payoffs: Payoffs) -> T:
+    """From acting on this many of each outcome."""
+    return yes * (payoffs.hit - payoffs.miss) + no * (payoffs.false_alarm - payoffs.correct_pass)
+
+
+def decide(scored: Scored, payoffs: Payoffs) -> Decision:
+    # Column k is for acting on the top k bands: from never to always.
+    yes, no = (
+        np.pad(n.cumsum(axis=1, dtype=float), ((0, 0), (1, 0))) for n in (scored.yes, scored.no)
+    )
+    gain = gain_over_never(yes, no, payoffs)
+    total, folds = gain.sum(axis=0), np.arange(FOLDS)
+    chosen = _best_cut(gain_over_never(yes.sum(axis=0) - yes, no.sum(axis=0) - no, payoffs))
+    per_1000 = 1000 / (yes[:, -1] + no[:, -1])
+    model, always = gain[folds, chosen] * per_1000, gain[:, -1] * per_1000
+    baseline: Policy = "always" if always.mean() > 0 else "never"
+    hits, false_alarms = int(yes[folds, chosen].sum()), int(no[folds, chosen].sum())
+    return Decision(
+        threshold=float(np.append(np.inf, BAND_FLOORS)[_best_cut(total)]),
+        baseline=baseline,
+        confusion=Confusion(
+            hits, false_alarms, int(scored.yes.sum()) - hits, int(scored.no.sum()) - false_alarms
+        ),
+        fold_benefit=model - always if baseline == "always" else model,
+        benefit_vs_always=float((model - always).mean()),
+    )
+
+
+def _best_cut(gain: Floats) -> Ints:
+    """The first best cut. One that earns just what always acting does is always acting."""
+    best = gain.max(axis=-1)
+    return np.where((gain[..., -1] == best) & (best > 0), gain.shape[-1] - 1, gain.argmax(axis=-1))

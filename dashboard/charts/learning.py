@@ -1,0 +1,125 @@
+"""A learning curve's charts, for any job."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from core.learning.costs import Costs
+from core.learning.curve import Point, point_table
+from core.wording import count, money
+from dashboard.charts.blocks import Chart, Sheet
+from dashboard.charts.style import MODEL_COLOURS, label, new_figure
+
+
+@dataclass(frozen=True)
+class Words:
+    """How one job speaks of its curve. The defaults show the form that each takes."""
+
+    model_names: Mapping[str, str]
+    currency: str
+    unit: str = "journey"  # what is kept for training
+    decision: str = "touch"  # what `cost` pays for
+    yes: str = "conversion"
+    act: str = "show the ad"
+    always: str = "always showing the ad"
+    never: str = "never showing the ad"
+    has_clicks: bool = True  # whether a decision can be paid for by the impression
+
+    def units(self, number: float) -> str:
+        return count(number, self.unit)
+
+    def money(self, amount: float) -> str:
+        """With as many decimals as a small amount needs to be seen."""
+        decimals = next((n for n in range(2, 7) if abs(amount) >= 10 ** (1 - n)), 2)
+        return money(amount, self.currency, decimals if abs(amount) < 100 else 0)
+
+    def policy(self, baseline: str) -> str:
+        return self.always if baseline == "always" else self.never
+
+
+def size_figure(words: Words, y_title: str, sizes: Sequence[float], height: int = 340) -> go.Figure:
+    """An empty chart with the measured sizes along a logarithmic axis."""
+    figure = new_figure(f"{words.unit.capitalize()}s kept for training", y_title, height=height)
+    ticks = sorted(set(sizes))
+    return figure.update_xaxes(type="log", tickvals=ticks, ticktext=[f"{n:,.0f}" for n in ticks])
+
+
+def curve_charts(points: Sequence[Point], costs: Costs, words: Words) -> list[Chart]:
+    """AUC, benefit, interval length (where a model has one) and fit time, against size."""
+    table = point_table(points, costs)
+    charts = [
+        Chart(
+            "AUC by sample size",
+            f"How often a {words.yes} is ranked above a non-{words.yes}; 0.5 is chance. "
+            "Bars show the spread over four test sets.",
+            _by_size(table, words, "auc", "AUC", "auc_sd"),
+        ),
+        Chart(
+            "Benefit by sample size",
+            f"The gain over the better of {words.always} and {words.never}, at your costs. "
+            "Bars show the spread.",
+            _by_size(
+                table,
+                words,
+                "benefit_per_1000",
+                f"{words.currency} per 1,000 decisions",
+                "benefit_sd",
+            ),
+        ),
+        Chart(
+            "Uncertainty by sample size",
+            "The mean length of the coefficients' 95% intervals. Shorter is surer.",
+            _by_size(table, words, "interval_length", "Mean interval length (log-odds)"),
+        ),
+        Chart(
+            "Fit time by sample size",
+            "How long each fit took on this computer.",
+            _by_size(table, words, "fit_seconds", "Seconds"),
+        ),
+    ]
+    return [chart for chart in charts if chart.figure.data]
+
+
+def curve_sheet(points: Sequence[Point], costs: Costs, words: Words) -> Sheet:
+    table = point_table(points, costs)
+    columns = {
+        "model": ("Model", "{}"),
+        "size": (f"{words.unit.capitalize()}s", "{:,}"),
+        "positives": (f"{words.yes.capitalize()}s", "{:,}"),
+        "auc": ("AUC", "{:.3f}"),
+        "benefit_per_1000": ("Benefit per 1,000", "{:,.3f}"),
+        "benefit_sd": ("Its spread", "{:,.3f}"),
+        "benefit_vs_always_per_1000": ("Over always, per 1,000", "{:,.3f}"),
+        "threshold": ("Threshold", "{:.2%}"),
+        "interval_length": ("Interval length", "{:.2f}"),
+        "fit_seconds": ("Seconds", "{:,.1f}"),
+        "rhat": ("R-hat", "{:.3f}"),
+        "ess": ("ESS", "{:,.0f}"),
+        "problem": ("Problem", "{}"),
+    }
+    shown = table.assign(
+        model=table["model"].map(words.model_names), problem=table["problem"].replace("", None)
+    )[list(columns)].dropna(axis=1, how="all")
+    headers = {name: header for name, (header, _) in columns.items()}
+    return Sheet("Every fit", shown.rename(columns=headers), dict(columns.values()))
+
+
+def _by_size(
+    table: pd.DataFrame, words: Words, column: str, y_title: str, spread: str | None = None
+) -> go.Figure:
+    figure = size_figure(words, y_title, table["size"].tolist())
+    for model, rows in table.dropna(subset=column).groupby("model", sort=False):
+        figure.add_scatter(
+            x=rows["size"],
+            y=rows[column],
+            error_y={"array": rows[spread], "thickness": 1, "width": 3} if spread else None,
+            name=label(words.model_names[model]),
+            mode="lines+markers",
+            line={"color": MODEL_COLOURS[model], "width": 2},
+            marker={"symbol": ["circle" if ok else "x-open" for ok in rows["usable"]], "size": 7},
+            text=["" if ok else " (not converged)" for ok in rows["usable"]],
+            hovertemplate="%{x:,}: %{y:.4g}%{text}",
+        )
+    return figure.update_layout(showlegend=True)
