@@ -1,0 +1,60 @@
+"""`campaignlens journeys`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from core.cli.study import Request, comma_list, file_option
+from core.errors import InputError
+from core.files.table import Table
+from core.journeys.drift import drift_sentence
+from core.journeys.outputs import write_design, write_drift
+
+
+def describe(
+    events: Annotated[list[Path] | None, file_option("Events, touches or sessions.")] = None,
+    tv: Annotated[list[Path] | None, file_option("When TV spots aired.")] = None,
+    sizes: Annotated[
+        str | None, typer.Option(metavar="N,N", help="Journeys to train on, such as 1000,2000.")
+    ] = None,
+    kept_share: Annotated[
+        float | None, typer.Option(help="Stratify: keep this share of rows with no conversion.")
+    ] = None,
+    stop_early: Annotated[
+        bool, typer.Option("--stop-early", help="Stop once doubling no longer pays.")
+    ] = False,
+    margin: Annotated[float | None, typer.Option(help="The margin on a conversion.")] = None,
+    cost: Annotated[float | None, typer.Option(help="The cost of one touch.")] = None,
+    tracking_cost: Annotated[float | None, typer.Option(help="Per journey kept.")] = None,
+    bid_channel: Annotated[str | None, typer.Option(help="The channel of bids.csv.")] = None,
+    design_only: Annotated[
+        bool, typer.Option("--design-only", help="Write design.csv, and fit nothing.")
+    ] = False,
+    against: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Check for drift against an earlier study's --out."),
+    ] = None,
+) -> Request:
+    """How much to track: fit the journey models, and find the sample size that pays best."""
+    costs = {"margin": margin, "cost": cost, "tracking_cost": tracking_cost}
+    if against and (design_only or any(price is not None for price in costs.values())):
+        raise InputError("--against uses the earlier study's costs, and writes only drift.json.")
+
+    def check(tables: Mapping[str, Table], _: object, out: Path) -> None:
+        assert against
+        drift = write_drift(against, tables, out)
+        typer.echo("\n".join([drift_sentence(drift), *drift.notes]))
+
+    return Request(
+        files={"events": events, "tv": tv},
+        settings={
+            "sizes": comma_list(sizes),
+            "kept_share": kept_share,
+            "stop_early": stop_early or None,
+            "bid_channel": bid_channel,
+            "costs": costs,
+        },
+        instead=write_design if design_only else check if against else None,
+    )

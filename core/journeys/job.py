@@ -1,0 +1,52 @@
+"""How much to track: the job as the worker, the command line and the dashboard see it."""
+
+from core.assets import asset
+from core.files.clickstream import EVENTS
+from core.files.table import Source
+from core.job import Example, Job
+from core.journeys.outputs import write_outputs
+from core.journeys.result import JourneyResult
+from core.journeys.settings import MODEL_NAMES, JourneySettings
+from core.journeys.touches import TV_SPOTS
+from core.learning.optimum import find_optimum
+from core.wording import money
+
+
+def _summarise(result: JourneyResult, settings: JourneySettings) -> dict[str, str]:
+    optimum = find_optimum(result.curve, settings.costs)
+    assert optimum.point.scored
+    kept = f"{optimum.size:,} (range {optimum.low:,} to {optimum.high:,})"
+    return {
+        "Journeys to keep for training": kept + ", extrapolated" * optimum.extrapolated,
+        "Best policy": "Use the model"
+        if optimum.size
+        else f"{optimum.decision.baseline.title()} show the ad",
+        "Model": f"{MODEL_NAMES[optimum.model]} on {optimum.point.size:,} journeys",
+        "AUC": f"{optimum.point.scored.auc:.3f}",
+        "Benefit per 1,000 decisions": money(optimum.decision.benefit, settings.currency, 3),
+    }
+
+
+JOB = Job(
+    name="journeys",
+    title="How much to track",
+    schemas=(EVENTS, TV_SPOTS),
+    settings_type=JourneySettings,
+    result_type=JourneyResult,
+    study_module="core.journeys.study",
+    examples=(
+        Example(
+            name="retailer",
+            title="Simulated online retailer",
+            description="A simulated month of 64,000 journeys over seven channels, with TV spots.",
+            simulated=True,
+            sources={
+                EVENTS.name: Source(paths=(asset("data", "retailer", "visits.parquet"),)),
+                TV_SPOTS.name: Source(paths=(asset("data", "retailer", "tv-spots.csv"),)),
+            },
+            settings=JourneySettings(),
+        ),
+    ),
+    summarise=_summarise,
+    write_outputs=write_outputs,
+)

@@ -1,0 +1,94 @@
+"""The files that `campaignlens journeys` writes."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from core import storage
+from core.errors import InputError
+from core.files.export import to_csv
+from core.files.table import Table
+from core.journeys.bids import user_bids
+from core.journeys.design import design_matrix
+from core.journeys.drift import Drift, check_drift
+from core.journeys.result import JourneyResult
+from core.journeys.saved_model import SavedModel
+from core.journeys.settings import JourneySettings
+from core.journeys.terms import LOGGED
+from core.journeys.touches import find_touches, read_log
+from core.learning.curve import point_table
+from core.learning.decisions import decide
+from core.learning.optimum import Optimum, find_optimum, stopping_size
+
+_MODEL_FOLDER = "model"
+
+
+def write_outputs(result: JourneyResult, settings: JourneySettings, folder: Path) -> None:
+    costs = settings.costs
+    optimum = find_optimum(result.curve, costs)
+    points, coefficients = point_table(result.curve.points, costs), result.coefficients()
+    is_logged = coefficients["column"].isin(LOGGED)
+    tables = {
+        "curve.csv": points.rename(columns={"positives": "conversions"}),
+        "coefficients.csv": coefficients.assign(transform=np.where(is_logged, "log(1 + x)", "")),
+        "bids.csv": user_bids(result, settings, optimum),
+    }
+    for name, table in tables.items():
+        (folder / name).write_bytes(to_csv(table))
+    (folder / "summary.json").write_text(json.dumps(_summary(result, optimum), indent=2), "utf-8")
+    storage.save(SavedModel.of(result, settings, optimum), folder / _MODEL_FOLDER)
+
+
+def write_design(tables: Mapping[str, Table], settings: JourneySettings, folder: Path) -> None:
+    events, spots = read_log(tables)
+    design = design_matrix(find_touches(events, settings), spots)
+    (folder / "design.csv").write_bytes(to_csv(design.astype({"user_id": "str", "group": "str"})))
+
+
+def write_drift(earlier: Path, tables: Mapping[str, Table], folder: Path) -> Drift:
+    """Check a newer log against the model in the folder that an earlier study wrote."""
+    try:
+        model = storage.load(SavedModel, earlier / _MODEL_FOLDER)
+    except (OSError, ValueError, TypeError, EOFError) as error:
+        message = f"{earlier} holds no saved model. Give the --out folder of an earlier study."
+        raise InputError(message) from error
+    drift = check_drift(model, tables)
+    (folder / "drift.json").write_text(drift.model_dump_json(indent=2), "utf-8")
+    return drift
+
+
+def _summary(result: JourneyResult, optimum: Optimum) -> dict[str, object]:
+    costs, point = optimum.measured.costs, optimum.point
+    untracked = result.fit(point.model, point.size).as_first_visits
+    assert point.scored
+    assert untracked
+    return {
+        "optimal_size": optimum.size,
+        "optimal_size_low": optimum.low,
+        "optimal_size_high": optimum.high,
+        "extrapolated": optimum.extrapolated,
+        "stopping_rule_size": stopping_size(result.curve, optimum.model, costs),
+        "model": optimum.model,
+        "policy": "model" if optimum.size else optimum.decision.baseline,
+        "threshold": min(optimum.threshold, 1.0),
+        "utility_per_period": optimum.utility,
+        "share_of_traffic": optimum.share_of_traffic,
+        "days_of_traffic": optimum.days_of_traffic,
+        "tracking_saved_per_period": optimum.tracking_saved,
+        "compute_saved_per_period": optimum.compute_saved,
+        "fitted_size": point.size,
+        "auc": point.scored.auc,
+        "benefit_per_1000": optimum.decision.benefit,
+        "benefit_vs_always_per_1000": optimum.decision.benefit_vs_always,
+        "auc_as_first_visits": untracked.auc,
+        "benefit_per_1000_as_first_visits": decide(untracked, costs.payoffs).benefit,
+        "journeys": result.overview.journeys,
+        "touches": result.overview.touches,
+        "conversions": result.overview.conversions,
+        "decisions_per_period": result.traffic.decisions_per_period(costs),
+        "reference_channel": result.terms.reference,
+        "costs": costs.model_dump(mode="json"),
+        "notes": result.notes,
+    }

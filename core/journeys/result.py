@@ -1,0 +1,78 @@
+"""What a journey study leaves behind."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from core.files.account import Account
+from core.journeys.overview import Overview
+from core.journeys.scorer import Scorer
+from core.journeys.terms import Terms
+from core.learning.curve import Curve, Point, Traffic
+from core.learning.decisions import Scored
+
+_LEAST_COLUMNS = ["model", "size", "term", "mean", "sd", "low", "high", "ess", "rhat"]
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One model at one size. Only `point` is there where the sample couldn't be fitted.
+
+    `as_first_visits` scores the hold-out with no running counts. CatBoost has no `coefficients`.
+    """
+
+    point: Point
+    scorer: Scorer | None = None
+    coefficients: pd.DataFrame | None = None
+    as_first_visits: Scored | None = None
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class JourneyResult:
+    """`next_visits` has each user's history, for bids. `time_zone` is the site's.
+
+    `grouped_by` is the header of the user's group column, and is empty for day and night.
+    """
+
+    overview: Overview
+    traffic: Traffic
+    training_journeys: int
+    holdout_journeys: int
+    terms: Terms
+    grouped_by: str
+    time_zone: str
+    fits: tuple[Fit, ...]
+    next_visits: pd.DataFrame
+    accounts: tuple[Account, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def curve(self) -> Curve:
+        return Curve(tuple(fit.point for fit in self.fits), self.traffic)
+
+    @property
+    def sizes(self) -> list[int]:
+        return sorted({fit.point.size for fit in self.fits})
+
+    @property
+    def largest_sound_size(self) -> int:
+        return max(fit.point.size for fit in self.fits if fit.point.sound)
+
+    def fit(self, model: str, size: int) -> Fit:
+        return next(fit for fit in self.fits if (fit.point.model, fit.point.size) == (model, size))
+
+    def fits_at(self, size: int) -> list[Fit]:
+        return [fit for fit in self.fits if fit.point.size == size]
+
+    def coefficients(self, size: int | None = None) -> pd.DataFrame:
+        """The logit fits' tables, of one size or of all, with `model` and `size` first."""
+        tables = {
+            (fit.point.model, fit.point.size): fit.coefficients
+            for fit in (self.fits_at(size) if size else self.fits)
+            if fit.coefficients is not None
+        }
+        if not tables:
+            return pd.DataFrame(columns=[*_LEAST_COLUMNS, "kind", "column"])
+        joined = pd.concat(tables, names=["model", "size", None])
+        return joined.reset_index(["model", "size"]).reset_index(drop=True)

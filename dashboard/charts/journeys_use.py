@@ -1,0 +1,72 @@
+"""Using a journey model: what running counts are worth, the bids, and drift."""
+
+import pandas as pd
+
+from core.journeys.drift import Drift, drift_sentence
+from core.journeys.result import JourneyResult
+from core.learning.decisions import decide
+from core.learning.optimum import Optimum
+from core.wording import count, percent
+from dashboard.charts.blocks import Answer, Sheet, Stat
+from dashboard.charts.learning import Words
+
+
+def untracked_sheet(result: JourneyResult, optimum: Optimum, words: Words) -> Sheet:
+    fit, payoffs = result.fit(optimum.model, optimum.point.size), optimum.measured.costs.payoffs
+    scorings = {
+        "With running counts for every visitor": fit.point.scored,
+        "With none: every visit as a first visit": fit.as_first_visits,
+    }
+    rows = [(how, s.auc, decide(s, payoffs).benefit) for how, s in scorings.items() if s]
+    return Sheet(
+        "If you stopped tracking visitors altogether",
+        pd.DataFrame(rows, columns=["Scored", "AUC", "Benefit per 1,000 decisions"]),
+        {"AUC": "{:.3f}", "Benefit per 1,000 decisions": words.money},
+        "A small sample is enough for training, but scoring a visitor still takes a few running "
+        "counts of their past visits. This is what those counts are worth.",
+    )
+
+
+def bids_sheet(bids: pd.DataFrame, optimum: Optimum, words: Words) -> Sheet:
+    reading = (
+        f"Bid for {bids['bid'].sum():,} of {count(len(bids), 'user')} "
+        f"({percent(bids['bid'].mean())}). The highest bid is the chance of converting times the "
+        "margin, per click: above it, the click loses money."
+    )
+    if not optimum.size:
+        reading += f" At these costs the best policy is {words.policy(optimum.decision.baseline)}."
+    money = [name for name in bids if name.startswith("highest_bid")]
+    title, amounts = "Bids for each user's next visit", dict.fromkeys(money, words.money)
+    return Sheet(title, bids, {"probability": "{:.2%}", **amounts}, reading)
+
+
+def drift_answer(drift: Drift, words: Words) -> Answer:
+    measures = [
+        ("AUC", drift.auc, "{:.3f}".format, "How well the model ranks the newer visits."),
+        (
+            "Benefit per 1,000 decisions",
+            drift.benefit_per_1000,
+            words.money,
+            "At the threshold that was chosen on the earlier data.",
+        ),
+        (
+            "Conversions ÷ forecast",
+            drift.forecast_ratio,
+            "{:.2f}".format,
+            "Below 1, the bids are too high; above 1, too low.",
+        ),
+    ]
+    stats = tuple(
+        Stat(
+            name,
+            form(found.newer),
+            f"Was {form(found.holdout)}. Chance allows {form(found.low)} to {form(found.high)}",
+            about,
+        )
+        for name, found, form, about in measures
+    )
+    basis = (
+        f"From {count(drift.touches, 'newer touch', 'newer touches')} with "
+        f"{count(drift.conversions, 'conversion')}."
+    )
+    return Answer(drift_sentence(drift), stats, " ".join([basis, *drift.notes]))
