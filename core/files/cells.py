@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from core.errors import InputError
 from core.files import limits
+from core.files.damage import damage_explained
 from core.files.table import listed
 from core.files.text import as_text, key
 from core.values import Ints
@@ -36,9 +37,9 @@ class Cells:
     def column(self, header: str) -> pa.Array:
         """One array, of large strings where it is text."""
         cells = self.columns[header]()
-        if isinstance(cells, pa.ChunkedArray):
-            cells = _widened(cells).combine_chunks()
-        return _widened(cells)
+        with damage_explained():
+            cells = _widened(cells)
+        return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
 
 
 def _widened(cells: pa.Array) -> pa.Array:

@@ -84,7 +84,8 @@ def _typed(table: Table) -> tuple[Table, pd.Series]:
     types, origin = meant(rows["type"], tallied), _origin(rows)
     touches = origin[types == CLICK]
     if len(rows) and (is_raw or touches.empty):
-        arrivals = named_preset("events", table.reading.preset).tags_arrivals
+        preset = named_preset("events", table.reading.preset)
+        arrivals = preset.tags_arrivals or ("channel" in rows and not preset.name)
         found = find_touches(rows, origin, types == CONVERSION, tags_arrivals=arrivals)
         touches = pd.concat([found, touches.drop(found.index, errors="ignore")])
         is_touch = rows.index.isin(touches.index)

@@ -47,6 +47,8 @@ SETTINGS = {
 
 _MOSTLY = 0.8
 _FEW_VALUES = 10
+_SAMPLE = 100
+_CLOCK = r"(?i)^\d\d?:\d\d(:[\d.,]+)? ?([ap]m)?$"
 _CODE = r"^0\d+$|^\d{16,}$"
 _DATE_LIKE = r"^\d{1,4}[-/.]\d\d?[-/.]\d|\d.*[A-Za-z]{3}.*\d\d|^[A-Za-z]{3}.*\d{4}"
 
@@ -134,7 +136,22 @@ class Column:
 
 def column_of(cells: Cells, name: str, header: str, kind: Kind, in_utc: bool = False) -> Column:
     in_utc = in_utc or bool(re.search(r"(?i:(?<![a-z])utc)|Utc|UTC$", header))
-    return Column(name, header, kind, cells.column(header), header in cells.plain_numbers, in_utc)
+    values = cells.column(header)
+    if kind is Kind.TIME:
+        values = _with_its_day(values, cells)
+    return Column(name, header, kind, values, header in cells.plain_numbers, in_utc)
+
+
+def _with_its_day(times: pa.Array, cells: Cells) -> pa.Array:
+    """Schedules and logs often keep the time of day in one column and the date in another."""
+    sample = as_text(times[:_SAMPLE]).drop_null()
+    if not len(sample) or matches(sample, _CLOCK).mean() <= 0.5:
+        return times
+    days = [header for header in cells.columns if re.search(r"(?i)(?<![a-z])date", header)]
+    if len(days) != 1:
+        return times
+    day = pc.replace_substring_regex(as_text(cells.column(days[0])), r"[ T]00:00:00(\.0+)?$", "")
+    return pc.binary_join_element_wise(day, as_text(times), pa.scalar(" ", day.type))
 
 
 def infer_kind(cells: pa.Array) -> OtherKind:

@@ -136,7 +136,7 @@ def _from_text(
     times, absolute = _from_numbers(numbers.to_numpy(zero_copy_only=False))
 
     stamps = pc.replace_substring_regex(
-        blank_where(values, numeric), r"^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)", r"\1-\2-\3T\4:\5:"
+        blank_where(values, numeric), r"^(\d{8}T\d\d)(\d\d)(\d\d)", r"\1:\2:\3"
     )
     day, *clock, zone = map(as_text, pc.extract_regex(stamps, _STAMP).flatten())
     days, day_places = spellings(day)
@@ -173,6 +173,7 @@ def _offset_minutes(zone: str) -> int:
 
 def _readings(text: str) -> list[dt.date | None]:
     """The date that `text` is in each of the orders."""
+    text = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", text)
     if not (numbers := _THREE_NUMBERS.fullmatch(text)):
         return [_in_words(text)] * len(_ORDERS)
     first, mark, second, third = numbers.groups()

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -12,11 +13,11 @@ import pyarrow.csv
 from core.errors import InputError, Problem
 from core.files.cells import Cells, check_width
 from core.files.layout import TOP_ROWS, Sought, laid_out
-from core.files.table import listed
 
 _TOP_BYTES = 2**20
 _SAMPLE_CHARACTERS = 20_000
 _BLOCK_BYTES = 2**24
+_USUAL_SHARE = 0.05
 
 csv.field_size_limit(_BLOCK_BYTES // 2)
 
@@ -36,24 +37,33 @@ def read_delimited(data: bytes, sought: Sought) -> Cells:
         _check_quotes(data, delimiter)
         raise
     count = len(table) + len(uneven)
-    if b'"' in data and _line_count(data) > count:
+    cut_off = data[-_TOP_BYTES:].rstrip().rpartition(b"\n")[2].count(b'"') % 2
+    if b'"' in data and (cut_off or _line_count(data) > count):
         _check_quotes(data, delimiter)
 
-    # A short row ends in blanks. A long one has a stray delimiter, and no cell can be trusted.
-    split = {row: _records(text, delimiter, 1)[0] for row, text in uneven.items()}
-    long = [row for row, cells in split.items() if row > header and "".join(cells[width:]).strip()]
-    reason = "More cells than there are columns"
-    skipped = listed(long, reason, value=[uneven[row][:200] for row in long])
-    for row in long:
-        del split[row]
-    rows = np.delete(np.arange(1, count + 1), np.fromiter(uneven, np.int64) - 1)
-    if split:
-        padded = zip(*((cells + [""] * width)[:width] for cells in split.values()), strict=True)
+    excess = np.zeros(count, dtype=np.int64)
+    if uneven:
+        places = np.fromiter(uneven, np.int64) - 1
+        split = [_records(text, delimiter, 1)[0] for text in uneven.values()]
+        excess[places] = [_excess(cells, width) for cells in split]
+        padded = zip(*((cells + [""] * width)[:width] for cells in split), strict=True)
         table = pa.concat_tables([table, pa.table(list(map(list, padded)), schema=table.schema)])
-        rows = np.concatenate([rows, list(split)])
-        table, rows = table.take(np.argsort(rows, kind="stable")), np.sort(rows, kind="stable")
-    columns = [column.combine_chunks() for column in table.columns]
-    return laid_out(columns, rows, header, skipped)
+        table = table.take(np.argsort(np.r_[np.delete(np.arange(count), places), places]))
+    # Some programs drop a row's last blanks, but then many rows are short. In any other uneven
+    # row a delimiter is stray or lost, and no cell can be trusted to be in its column.
+    faults = {"More cells than there are columns": excess > 0}
+    if (excess[header:] < 0).mean() < _USUAL_SHARE:
+        faults["Fewer cells than there are columns"] = excess < 0
+    cells = laid_out([column.combine_chunks() for column in table.columns], header, faults)
+    if short := np.count_nonzero(excess[cells.rows - 1] < 0):
+        note = f"In {short:,} of the rows the last cells are missing. They are read as blank."
+        return replace(cells, notes=(note,))
+    return cells
+
+
+def _excess(cells: list[str], width: int) -> int:
+    """How many cells too many or too few a row has. Blanks after the last column don't count."""
+    return 0 if len(cells) > width and not "".join(cells[width:]).strip() else len(cells) - width
 
 
 def _even_rows(data: bytes, delimiter: str, width: int) -> tuple[pa.Table, dict[int, str]]:

@@ -6,6 +6,7 @@ import math
 import re
 import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from charset_normalizer import from_bytes
@@ -62,16 +63,21 @@ def _read(
         return [part for member in members for part in _read(*member, sought, sheet, depth + 1)]
     if data.startswith((_ZIP, _OLD_EXCEL)):
         return [(f"{name} ({title})", cells) for title, cells in read_workbook(data, sought, sheet)]
-    data = _as_utf8(data)
-    return [(name, read_json(data) if _JSON.match(data) else read_delimited(data, sought))]
+    data, encoding = _as_utf8(data)
+    cells = read_json(data) if _JSON.match(data) else read_delimited(data, sought)
+    if encoding == "cp1252":
+        note = "The text is read as Windows-1252. If names look wrong, save it as CSV (UTF-8)."
+        cells = replace(cells, notes=(*cells.notes, note))
+    return [(name, cells)]
 
 
-def _as_utf8(data: bytes) -> bytes:
-    # By our order, not the library's score, which takes some valid UTF-8 for Windows-1252.
+def _as_utf8(data: bytes) -> tuple[bytes, str]:
     decodings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
     if not decodings or _NOT_A_TABLE.match(data):
         raise InputError("It isn't a table. Save it as CSV (UTF-8), Excel, Parquet or JSON Lines.")
-    return str(min(decodings, key=lambda text: _ENCODINGS.index(text.encoding))).encode()
+    # By our order, not the library's score, which takes some valid UTF-8 for Windows-1252.
+    text = min(decodings, key=lambda decoding: _ENCODINGS.index(decoding.encoding))
+    return str(text).encode(), text.encoding
 
 
 def _unpacked(name: str, data: bytes) -> Iterator[tuple[str, bytes]] | None:

@@ -1,7 +1,7 @@
 """Finding the table on a sheet, among titles, empty rows, totals and footers."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +14,7 @@ from core.files.cells import Cells, Fetch, held, unique_headers
 from core.files.questions import quoted
 from core.files.table import listed
 from core.files.text import as_mask, matches
-from core.values import Flags, Ints
+from core.values import Flags
 
 TOP_ROWS = 100
 _FOOT_ROWS = 50
@@ -45,8 +45,8 @@ class Sought:
             raise InputError("It is empty. Export it again.")
         values = [sum(bool(_VALUE.fullmatch(cell)) for cell in row) for row in filled]
         first_full = next(n for n, row in enumerate(filled) if 2 * len(row) > widest)
-        candidates = [n for n, row in enumerate(filled) if row and 2 * values[n] < len(row)]
-        known = {n: self.known(filled[n]) for n in candidates}
+        known = [self.known(row) for row in filled]
+        candidates = [n for n, row in enumerate(filled) if known[n] or 2 * values[n] < len(row)]
         # Below a row with values, only the names of roles make a header.
         first_values = next((n for n in range(first_full, len(top)) if values[n]), len(top))
         candidates = [n for n in candidates if n <= first_full or not values[n] or known[n] > 1]
@@ -56,7 +56,7 @@ class Sought:
             default=None,
         )
         if best is None or (not known[best] and best > first_values and len(filled[best]) < widest):
-            raise InputError("It has no row of column names. Add one above the data.")
+            raise InputError("It has no row of column names. Add one, or give the header row.")
         return best
 
 
@@ -64,11 +64,10 @@ def _filled(row: Sequence[str]) -> list[str]:
     return [text for cell in row if (text := cell.strip())]
 
 
-def laid_out(
-    columns: list[pa.Array], rows: Ints, header: int, skipped: pd.DataFrame | None = None
-) -> Cells:
-    """Cells from a sheet's text, given the rows' numbers and the header's position."""
+def laid_out(columns: list[pa.Array], header: int, faults: Mapping[str, Flags]) -> Cells:
+    """Cells from a sheet's text, given the header's position and the rows that have a fault."""
     names = [column[header].as_py() for column in columns]
+    rows = np.arange(len(columns[0])) + 1
     counts = np.zeros(len(rows), dtype=np.int32)
     # The first filled cell labels a row.
     labels = pa.nulls(len(rows), pa.large_string())
@@ -90,10 +89,11 @@ def laid_out(
         "Total row": total & ((places >= foot) | (counts < len(kept))),
         "Footer below the table": places >= foot,
         "Column names again": _equal_to_header([columns[place] for place in kept[:3]], header),
+        **faults,
     }
     # Blank lines at the end are no part of a table.
     unclaimed = (places != header) & (places <= np.flatnonzero(counts)[-1])
-    lists = [] if skipped is None else [skipped]
+    lists = []
     for reason, applies in reasons.items():
         gone = np.flatnonzero(applies & unclaimed)
         lists.append(listed(rows[gone], reason, value=labels.take(gone).fill_null("").to_pylist()))
@@ -104,7 +104,7 @@ def laid_out(
     found: dict[str, Fetch] = {headers[place]: held(data(columns[place])) for place in kept}
     if not unclaimed.any():
         shown = ", ".join(quoted(header) for header in list(found)[:5])
-        raise InputError(f"It has column names ({shown}) but no rows of data below them.")
+        raise InputError(f"It has column names ({shown}) but no rows of data that fit them.")
     return Cells(found, rows[unclaimed], pd.concat(lists, ignore_index=True))
 
 

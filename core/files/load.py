@@ -1,5 +1,6 @@
 """The one reader: from a user's files to a table that a study can trust."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -65,10 +66,7 @@ def parse_cells(cells: Cells, schema: Schema, reading: Reading) -> Table:
         raise InputError(*problems)
 
     table = _assembled(cells, schema, reading, columns, parsed)
-    if any(_is_roll_up(name) and kind == "skip" for name, kind in kinds.items()):
-        table = table.noting(
-            "Salesforce's npo02__ roll-ups aren't used: they count later gifts too."
-        )
+    table = replace(table, notes=(*table.notes, *_cautions(table, schema)))
     if schema.several_files and table.files:
         table = _without_overlap(table)
     if schema.treat and len(table.rows):
@@ -166,6 +164,19 @@ def _assembled(
         blanked=pd.concat(blanked, ignore_index=True),
         files=cells.files,
     )
+
+
+def _cautions(table: Table, schema: Schema) -> Iterator[str]:
+    if any(_is_roll_up(name) and kind == "skip" for name, kind in table.reading.kinds.items()):
+        yield "Salesforce's npo02__ roll-ups aren't used: they count later gifts too."
+    for role in schema.roles:
+        if role.required and role.kind is Kind.TIME:
+            times = table.rows[role.name]
+            if (times == times.dt.normalize()).all():
+                yield (
+                    f'"{table.reading.columns[role.name]}" has no time of day, so all that '
+                    "happened on one day counts as one moment. Export it with times if you can."
+                )
 
 
 def _without_overlap(table: Table) -> Table:

@@ -62,7 +62,10 @@ def read_parquet(source: Path | bytes) -> Cells:
             columns[header] = partial(read, path)
     check_width(len(columns))
     headers = unique_headers(list(columns))
-    return Cells(dict(zip(headers, columns.values(), strict=True)), np.arange(1, count + 1))
+    # Decimals pass through text, which keeps every digit of an id.
+    decimals = frozenset(".".join(path) for path, kind in fields if pa.types.is_decimal(kind))
+    fetches = dict(zip(headers, columns.values(), strict=True))
+    return Cells(fetches, np.arange(1, count + 1), plain_numbers=decimals)
 
 
 def _within(column: pa.Array, path: tuple[str, ...]) -> pa.Array:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -54,7 +55,7 @@ def as_text(cells: pa.Array) -> pa.Array:
         others = pc.if_else(pc.or_(whole, pc.is_nan(cells)), None, cells)
         return pc.coalesce(digits, others.cast(pa.large_string()))
     cells = cells.cast(pa.large_string())
-    marked = pc.or_(pc.starts_with(cells, "'"), pc.starts_with(cells, "="))
+    marked = reduce(pc.or_, (pc.starts_with(cells, start) for start in ("'", '="', ' "')))
     untidy = as_mask(pc.or_(marked, pc.invert(pc.ascii_is_printable(cells))))
     if untidy.any():
         values, places = distinct(cells.filter(untidy))
@@ -68,6 +69,7 @@ def _tidied(values: pa.Array) -> pa.Array:
         (_INVISIBLE, ""),
         (r"\p{Zs}", " "),
         (r"\r\n?", "\n"),
+        (r'^ "([^"]*)"$', r"\1"),  # quoted after a delimiter and a space
         (r'^="([^"]*)"$', r"\1"),  # how some exports keep Excel from dropping zeros
         (f"^'({FORMULA})", r"\1"),
     ):

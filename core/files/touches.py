@@ -57,7 +57,7 @@ def find_touches(
     if tags_arrivals:
         known = np.flatnonzero(origin_of >= 0)
         new = known[_changes(origin_of[known]) | _changes(session[known])]
-        new = new[~landing[new] & is_page[new]]
+        new = new[~landing[new] & ~converting[order][new]]
         is_touch[new], touch_origin[new] = True, origin_of[new]
     values = origins.array.take(touch_origin[is_touch], allow_fill=True)
     return pd.Series(values, index=rows.index[order[is_touch]], dtype="str")

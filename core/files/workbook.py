@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import reduce
 from itertools import zip_longest
 
-import numpy as np
 import pyarrow as pa
 from python_calamine import (
     CalamineWorkbook,
@@ -109,7 +108,7 @@ def _cells(grid: list[list[object]], sought: Sought) -> Cells:
         typed_out = {cell for cell in column[header + 1 :] if isinstance(cell, str)}
         if not any(re.search(r"\d[.,]\d", text) for text in typed_out):
             plain.add(name)
-    cells = laid_out(columns, np.arange(1, len(grid) + 1), header)
+    cells = laid_out(columns, header, faults={})
     return replace(cells, plain_numbers=frozenset(plain))
 
 

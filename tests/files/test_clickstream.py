@@ -203,6 +203,19 @@ def test_a_plain_log_keeps_its_channels_and_a_blank_one(read):
     assert "type:swipe=click" in str(refusal(read, text + "u,2024-02-21 12:02,,swipe\n", EVENTS))
 
 
+@pytest.mark.parametrize("day", ["21/02/2024", "20240221", "2024-02-21 00:00:00"])
+def test_a_date_and_a_time_in_two_columns_are_one_time(read, day):
+    table = read(f"user_id,Date,Time,channel\nu,{day},6:30 PM,SEA\n", EVENTS)
+    assert table.rows["time"].tolist() == [pd.Timestamp("2024-02-21 18:30")]
+    assert "no time of day" in read(f"user_id,time,channel\nu,{day},SEA\n", EVENTS).notes[0]
+
+
+def test_in_a_log_of_page_views_a_new_channel_is_a_touch(read):
+    lines = [f"u,2024-02-21 12:0{n},{channel},page_view" for n, channel in enumerate("aab")]
+    table = read("\n".join(["user_id,time,channel,type", *lines]), EVENTS)
+    assert table.rows["type"].tolist() == ["click", "onsite", "click"]
+
+
 def test_a_log_needs_a_channel_and_not_too_many(read, monkeypatch):
     assert "--column channel=" in str(refusal(read, "user_id,time\nu,2024-02-21 12:00\n", EVENTS))
     monkeypatch.setattr(limits, "CHANNELS", 1)

@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 import zipfile
+from decimal import Decimal
 
 import pandas as pd
 import pytest
@@ -13,7 +14,6 @@ from hypothesis import strategies as st
 from core.files import limits
 from core.files.account import account_of
 from core.files.delimited import read_delimited
-from core.files.formats import _as_utf8
 from core.files.gifts import GIFTS
 from core.files.layout import Sought
 from tests.files.making import FLAT, loaded, reasons, refusal, written
@@ -72,6 +72,7 @@ SAVED = {
     "old Mac line ends": CLEAN.replace("\n", "\r"),
     "decomposed accents": CLEAN.replace("É", "E\u0301"),
     "spaces": CLEAN.replace(",", " , "),
+    "spaces before quotes": FRAME.to_csv(index=False, quoting=1).replace(",", ", "),
     "other headers": CLEAN.replace("donor_id,date,amount", " Donor ID,DATE ,Amount (USD)"),
     "ids guarded from Excel": CLEAN.replace("00123", '="00123"'),
     "group names above": "Who,When,How much,Why\n" + CLEAN,
@@ -79,6 +80,7 @@ SAVED = {
     "gzip": gzip.compress(CLEAN.encode()),
     "zip": zipped({"out/gifts.csv": CLEAN, "__MACOSX/._gifts.csv": "x", "README.txt": "Hello"}),
     "Parquet": FRAME.to_parquet(),
+    "decimal Parquet": FRAME.assign(amount=[Decimal("1200.500"), Decimal(25)]).to_parquet(),
     "zipped Parquet": zipped({"gifts.parquet": FRAME.to_parquet()}),
     "JSON Lines": "\n".join(map(json.dumps, RECORDS)),
     "JSON": json.dumps(RECORDS, indent=2),
@@ -95,8 +97,8 @@ def test_however_it_is_saved_it_reads_as_the_clean_file(read, way):
 
 
 @pytest.mark.parametrize("text", ["\u221230", "é", "Тоду", "董港", "£5 ééÉÉ"])
-def test_utf_8_is_never_taken_for_another_encoding(text):
-    assert _as_utf8(f"id,name\n1,{text}\n".encode()).decode().endswith(f"{text}\n")
+def test_utf_8_is_never_taken_for_another_encoding(read, text):
+    assert read(f"response,name\n1,{text}\n", FLAT).rows["name"].tolist() == [text]
 
 
 IDS = ["00123", "123", "1005694.5834348403", "9223372036854775809", "9223372036854775808", "NA"]
@@ -148,7 +150,18 @@ def test_a_stray_delimiter_never_shifts_a_value(read):
     assert reasons(table) == {2: "More cells than there are columns"}
 
 
-@pytest.mark.parametrize("rows_after", [2, 20_000])
+def test_a_lone_short_row_is_left_out_but_many_end_in_blanks(read):
+    full, short = "a,2024-01-01,5,Fall\n", "b,2024-01-01,1\n"
+    assert reasons(read(CLEAN + full * 30 + short)) == {34: "Fewer cells than there are columns"}
+    table = read(CLEAN + short * 3)
+    assert (len(table.rows), "In 3 of the rows" in table.notes[0]) == (5, True)
+
+
+def test_columns_named_by_years_are_still_a_header(read):
+    assert list(read("2021,2022,response\n5,6,1\n", FLAT).rows) == ["response", "2021", "2022"]
+
+
+@pytest.mark.parametrize("rows_after", [0, 2, 20_000])
 def test_an_unclosed_quote_is_refused_with_its_row(read, rows_after):
     text = CLEAN + 'c,2024-01-01,5,"Fall\n' + "d,2024-01-01,5,Fall\n" * rows_after
     assert refusal(read, text).problems[0].rows == (4,)
