@@ -51,7 +51,7 @@ def serve(port: int | None, open_browser: bool) -> None:
         options["server.port"] = port
     # Streamlit's own Host check covers only its socket, not pages, uploads or downloads.
     guards = [
-        Middleware(TrustedHostMiddleware, allowed_hosts=options["server.allowedHosts"]),
+        Middleware(TrustedHostMiddleware, allowed_hosts=config["server"]["allowedHosts"]),
         Middleware(SameOrigin),
     ]
     st.App(Path(__file__).with_name("app.py"), middleware=guards).run(config=options)

@@ -129,7 +129,7 @@ class Fitter:
 
     def _rarer(self, rows: Flags, segment: str) -> int:
         response = self.cases.response[self._within(rows, segment)]
-        return min(response.sum(), (~response).sum())
+        return int(min(response.sum(), (~response).sum()))
 
     def _large_segments(self, training: Flags, validation: Flags) -> list[str]:
         segments = self.cases.rows["segment"][training].unique()

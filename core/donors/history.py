@@ -1,5 +1,6 @@
 """What was known of a donor on a given day: only what happened strictly before it."""
 
+import datetime as dt
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -21,7 +22,7 @@ _LAPSED_DAYS = 548  # 18 months
 _DAY_BITS = 24
 
 
-def to_days(dates: ArrayLike) -> Ints:
+def to_days(dates: ArrayLike | dt.date | None) -> Ints:
     return np.asarray(dates, dtype="datetime64[D]").astype(np.int64)
 
 

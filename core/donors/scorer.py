@@ -102,6 +102,8 @@ class Scorer:
     def contributions(self, values: pd.DataFrame, segment: pd.Series) -> pd.DataFrame:
         """How far each value moves each row's score."""
         matrix = self.encoder.matrix(values)
-        total = sum(member.contributions(matrix, segment) for member in self.members)
+        total = np.zeros(matrix.shape)
+        for member in self.members:
+            total += member.contributions(matrix, segment)
         mean = self.encoder.by_value(total / len(self.members))
         return pd.DataFrame(mean, values.index, list(self.encoder.levels), dtype=np.float32)

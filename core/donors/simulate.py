@@ -51,7 +51,7 @@ def simulate_charity(people: int = 8000, seed: int = 0) -> dict[str, pd.DataFram
             mailed = np.flatnonzero(
                 (joined < day) & (rng.random(people) < np.where(rest < 730, 0.7, 0.35))
             )
-            log_odds = -3.05 + warmth + season - 0.6 * (rest < 60) - 1.2 * np.isnan(rest)
+            log_odds = -3.35 + warmth + season - 0.6 * (rest < 60) - 1.2 * np.isnan(rest)
             chance = expit(log_odds - 2.5 * (day > loses_interest))
             who = mailed[rng.random(len(mailed)) < chance[mailed]]
             gifts.append(gifts_of(who, day + 3 + rng.gamma(2, 10, len(who)).astype(int), name))

@@ -86,7 +86,7 @@ def _cut(day: Ints, among: Flags, window: int) -> tuple[Flags, Flags]:
 
 
 def _has_both(response: Flags, fewest: int) -> bool:
-    return min(response.sum(), (~response).sum()) >= fewest
+    return bool(fewest <= response.sum() <= len(response) - fewest)
 
 
 def _check_size(response: Flags) -> None:

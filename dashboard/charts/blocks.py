@@ -7,6 +7,8 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
+type Formats = Mapping[str, str | Callable[[Any], str]]
+
 
 @dataclass(frozen=True)
 class Stat:
@@ -42,7 +44,7 @@ class Sheet:
 
     title: str
     frame: pd.DataFrame
-    formats: Mapping[str, str | Callable[[Any], str]] = field(default_factory=dict)
+    formats: Formats = field(default_factory=dict)
     reading: str = ""
 
     def formatters(self) -> dict[str, Callable[[Any], str]]:

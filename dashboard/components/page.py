@@ -14,6 +14,8 @@ from dashboard.charts.style import PLOTLY_CONFIG
 
 _ROWS_SHOWN = 1000
 _CELLS_SHOWN = 50_000
+_LONGEST_FIGURE, _LONGEST_LABEL = 13, 26
+_LONGEST_CELL, _MOST_WRAPPED_ROWS = 40, 30
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit finds links, icons and arrows after Markdown's escapes are gone. An invisible
 # word joiner after their first character keeps them as typed.
@@ -81,7 +83,12 @@ def _show_answer(answer: Answer) -> None:
     columns = st.columns(len(answer.stats)) if answer.stats else []
     for column, stat in zip(columns, answer.stats, strict=True):
         with column.container(border=True, height="stretch", gap="xxsmall"):
-            st.metric(plain(stat.label), plain(stat.value), help=plain(stat.help) or None)
+            label, value, help_text = plain(stat.label), plain(stat.value), plain(stat.help) or None
+            if len(stat.value) <= _LONGEST_FIGURE and len(stat.label) <= _LONGEST_LABEL:
+                st.metric(label, value, help=help_text)
+            else:  # A metric would cut these short.
+                st.markdown(f":small[{label}]", help=help_text)
+                st.subheader(value, anchor=False)
             if stat.detail:
                 st.caption(plain(stat.detail))
     if answer.caveat:
@@ -102,10 +109,15 @@ def _show_sheet(sheet: Sheet) -> None:
     file_name = re.sub(r"\W+", "-", sheet.title.lower()).strip("-") + ".csv"
     with st.container(gap="xsmall"):
         _heading(sheet.title, sheet.reading)
-        # Styled, not turned into text, so that the columns still sort as numbers.
-        shown = sheet.frame.head(rows).reset_index(drop=True)
-        styled = shown.style.format(sheet.formatters(), na_rep="")
-        st.dataframe(styled, hide_index=True, placeholder="", alt=sheet.title)
+        text = sheet.as_text(_MOST_WRAPPED_ROWS + 1)
+        if 0 < len(text) <= _MOST_WRAPPED_ROWS and text.map(len).max(axis=None) > _LONGEST_CELL:
+            # The grid would cut sentences short.
+            st.table(text.map(plain).rename(columns=plain), hide_index=True, alt=sheet.title)
+        else:
+            # Styled, not turned into text, so that the columns still sort as numbers.
+            shown = sheet.frame.head(rows).reset_index(drop=True)
+            styled = shown.style.format(sheet.formatters(), na_rep="")
+            st.dataframe(styled, hide_index=True, placeholder="", alt=sheet.title)
         cut = len(sheet.frame) > rows
-        text = f"Download all {len(sheet.frame):,} rows" if cut else "Download table"
-        download(text, file_name, lambda: to_csv(sheet.frame), "tertiary", f"sheet {sheet.title}")
+        label = f"Download all {len(sheet.frame):,} rows" if cut else "Download table"
+        download(label, file_name, lambda: to_csv(sheet.frame), "tertiary", f"sheet {sheet.title}")

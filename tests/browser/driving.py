@@ -45,6 +45,7 @@ def settle(page):
     """Wait until the page has been redrawn, and see that it didn't fail."""
     page.wait_for_timeout(400)
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    expect(page.get_by_test_id("stSkeleton")).to_have_count(0)
     expect(page.get_by_test_id("stException")).to_have_count(0, timeout=1000)
 
 

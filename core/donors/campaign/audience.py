@@ -60,10 +60,16 @@ class Audience:
 def build_audience(ranking: Ranking, targeting: Targeting) -> Audience:
     donors = ranking.donors
     always = donors["donor_id"].isin(targeting.always_mail).to_numpy()
+    never = donors["donor_id"].isin(targeting.never_mail).to_numpy()
+    if targeting.never_mail and not never.any():
+        raise InputError(
+            "No id on the exclusion list is in your data, so it would exclude nobody. Check its "
+            "id column, and that no leading zeros were lost."
+        )
     barred = {
         Fate.DECEASED: _flag(donors, "deceased"),
         Fate.DO_NOT_MAIL: _flag(donors, "do_not_mail"),
-        Fate.ON_EXCLUSION_LIST: donors["donor_id"].isin(targeting.never_mail).to_numpy(),
+        Fate.ON_EXCLUSION_LIST: never,
         Fate.NO_ADDRESS: _flag(donors, "no_address"),
     } | {fate: held & ~always for fate, held in _held_back(ranking, targeting).items()}
     fate = np.select(list(barred.values()), list(barred), Fate.BELOW_THE_CUT).astype(np.int8)

@@ -69,7 +69,7 @@ class Replayer:
         }
         mailed = np.concatenate(picks[plan.targeting.order])
         forecast = Forecaster.of(rows, self.trial.doubt, plan).outlook(
-            mailed, np.count_nonzero(sizes)
+            mailed, sum(size > 0 for size in sizes)
         )
         return Replay(pd.DataFrame(earned).T, forecast, mailed, len(own))
 

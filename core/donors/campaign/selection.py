@@ -72,10 +72,10 @@ def select(audience: Audience, plan: Plan) -> Selection:
         main = pieces - sampled
 
     below = line[main:]
-    drawn = np.argpartition(sample_lot[below], sampled - 1)[:sampled] if sampled else []
+    drawn = np.argpartition(sample_lot[below], sampled - 1)[:sampled] if sampled else below[:0]
     reached = np.flatnonzero(~held_out)[main - 1] if main else 0
     control = queue[:reached][held_out[:reached]]
-    return Selection(audience, plan, line, main, best, below[np.sort(drawn).astype(int)], control)
+    return Selection(audience, plan, line, main, best, below[np.sort(drawn)], control)
 
 
 def expected_gifts(rows: pd.DataFrame, plan: Plan) -> Floats:

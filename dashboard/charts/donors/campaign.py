@@ -14,7 +14,7 @@ from core.donors.campaign.selection import Selection, expected_gifts, expected_r
 from core.metrics.differences import detectable_difference
 from core.values import Ints
 from core.wording import count, money, percent
-from dashboard.charts.blocks import Answer, Chart, Sheet, Stat
+from dashboard.charts.blocks import Answer, Chart, Formats, Sheet, Stat
 from dashboard.charts.style import BLUE, GUIDE, ORANGE, new_figure, translucent
 
 _RANGE_HELP = "The range should hold nine times in ten. It allows for chance and for model error."
@@ -28,7 +28,10 @@ def likely(figure: Range, currency: str) -> str:
 def campaign_answer(selection: Selection, outlook: Outlook, currency: str) -> Answer:
     ranking, plan, responses = selection.ranking, selection.plan, outlook.responses
     net = money(outlook.net.expected, currency, 0)
-    sentence = f"Mail {count(outlook.pieces, 'donor')}: expected net {net}, likely {likely(outlook.net, currency)}."
+    sentence = (
+        f"Mail {count(outlook.pieces, 'donor')}: expected net {net}, likely "
+        f"{likely(outlook.net, currency)}."
+    )
     if not outlook.pieces:
         why = (
             "no list size is expected to cover these costs"
@@ -94,7 +97,10 @@ def profit_chart(selection: Selection, currency: str) -> Chart:
     elif selection.best == len(selection.line):
         reading = f"The net is highest when all {selection.best:,} who may be mailed get a piece."
     else:
-        reading = f"The net peaks at {count(selection.best, 'piece')}. Beyond, they cost more than they bring."
+        reading = (
+            f"The net peaks at {count(selection.best, 'piece')}. Beyond, they cost more than they "
+            "bring."
+        )
     return Chart("Profit curve", reading, figure)
 
 
@@ -156,14 +162,17 @@ def swap_sheet(selection: Selection, added: Ints, dropped: Ints, currency: str) 
         f"The model swaps {count(len(added), 'donor')} on the rule's list of the same size, which "
         f"it expects to change the net by {cash(nets[0] - nets[1])}."
     )
-    formats = {"Chance": percent, "Gift": cash, "Expected net": cash}
+    formats: Formats = {"Chance": percent, "Gift": cash, "Expected net": cash}
     return Sheet("Whom the model adds and drops", frame, formats, reading)
 
 
 def fate_sheet(selection: Selection) -> Sheet:
     counts = selection.counts()
     frame = pd.DataFrame({"Outcome": [fate.label for fate in counts], "Donors": counts.values()})
-    reading = f"Each of the {len(selection.ranking.donors):,} donors is counted once, under the first reason that fits."
+    reading = (
+        f"Each of the {len(selection.ranking.donors):,} donors is counted once, under the first "
+        "reason that fits."
+    )
     if selection.audience.always > selection.main:
         reading += " The plan has no room for all of the always-mail list."
     return Sheet("Where every donor goes", frame, reading=reading)
@@ -199,7 +208,7 @@ def scenario_sheet(scenarios: Sequence[Scenario], currency: str) -> Sheet:
         for scenario in scenarios
     )
     cash = partial(money, currency=currency, decimals=0)
-    formats = {
+    formats: Formats = {
         "Cost per piece": partial(money, currency=currency, decimals=2),
         "Cost": cash,
         "Expected net": cash,

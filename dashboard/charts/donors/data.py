@@ -4,7 +4,7 @@ import pandas as pd
 
 from core.donors.result import DataSummary
 from core.wording import count, money, percent
-from dashboard.charts.blocks import Answer, Chart, Sheet, Stat
+from dashboard.charts.blocks import Answer, Chart, Formats, Sheet, Stat
 from dashboard.charts.style import BLUE, RED, label, new_figure
 
 _STRONGEST = 12
@@ -47,12 +47,16 @@ def data_sheets(data: DataSummary, currency: str) -> list[Sheet]:
         "responses": "Responses",
         "rate": "Response rate",
     }
-    formats = {"Year": "{:.0f}", "Response rate": percent, "Given": lambda v: money(v, currency, 0)}
+    formats: Formats = {
+        "Year": "{:.0f}",
+        "Response rate": percent,
+        "Given": lambda v: money(v, currency, 0),
+    }
     split = (
         "Models learn from the earliest part, are chosen on the next and are tested on the latest. "
         "A gap holds contacts whose response was still open when the next part began."
         if data.split_by_time
-        else "Donors were dealt at random: one part to learn from, one to choose a model, one to test."
+        else "Donors were dealt at random into parts to learn from, to choose by and to test on."
     )
     segments = (
         "Lapsed donors haven't given for 18 months. Of the rest, current supporters gave twice or "

@@ -6,8 +6,8 @@ from core.donors.cases import NO_SEGMENT
 from core.donors.history import History, to_dates
 from core.donors.ranking import Ranking
 from core.wording import count, listing, money, percent
-from dashboard.charts.blocks import Answer, Chart, Sheet, Stat
-from dashboard.charts.style import BLUE, GREEN, GUIDE, ORANGE, label, new_figure
+from dashboard.charts.blocks import Answer, Chart, Formats, Sheet, Stat
+from dashboard.charts.style import BLUE, GREEN, GUIDE, ORANGE, SKY, label, new_figure
 
 _SHOWN = 10
 _CLEAR = 0.05
@@ -21,7 +21,8 @@ def insights_answer(ranking: Ranking) -> Answer:
             Stat(name, percent(share, 0), "of what sets scores apart")
             for name, share in leading.items()
         ),
-        "These go with responding; they need not cause it. Changing one for a donor may change nothing.",
+        "These go with responding; they need not cause it. Changing one for a donor may "
+        "change nothing.",
     )
 
 
@@ -35,8 +36,9 @@ def importance_chart(ranking: Ranking) -> Chart:
         z=shares.to_numpy(),
         x=[label(name or "All donors") for name in shares.columns],
         y=[label(name) for name in shares.index],
-        colorscale=[[0, "#eef5fa"], [1, BLUE]],
+        colorscale=[[0, "#eef5fa"], [1, SKY]],
         texttemplate="%{z:.0%}",
+        textfont={"color": "#1c2733", "size": 13},
         showscale=False,
         hoverinfo="skip",
         xgap=2,
@@ -44,10 +46,9 @@ def importance_chart(ranking: Ranking) -> Chart:
     )
     figure.update_layout(yaxis={"autorange": "reversed", "type": "category"}, xaxis_type="category")
     leaders = [
-        f"{_lowered(shares[name].idxmax())} for {name or 'all donors'}"
-        for name in shares.columns[:4]
+        f"{name or 'All donors'}: {_lowered(shares[name].idxmax())}." for name in shares.columns[:4]
     ]
-    reading = f"Each figure's share in setting a segment's scores apart. It is {listing(leaders)} that counts most."
+    reading = f"What sets scores apart most within each segment. {' '.join(leaders)}"
     return Chart("Importance by segment", reading, figure)
 
 
@@ -67,11 +68,13 @@ def contrast_sheet(contrast: pd.DataFrame) -> Sheet:
     if clear.any():
         first = contrast[clear].iloc[0]
         reading = (
-            f"They differ most in {_lowered(first['value'])}: {first['high']:,.4g} on average against "
+            f"They differ most in {_lowered(first['value'])}: {first['high']:,.4g} on average "
+            "against "
             f"{first['low']:,.4g}. This describes whom the model favours, not why they give. The "
-            "p-values are Welch's, corrected for testing many things; a category's figure is its share."
+            "p-values are Welch's, corrected for testing many things; a category's figure is "
+            "its share."
         )
-    formats = {
+    formats: Formats = {
         "Gap in standard deviations": "{:+.2f}",
         "Corrected p-value": lambda p: "under 0.001" if p < 0.001 else f"{p:.3f}",
     }
@@ -104,7 +107,11 @@ def changes_sheet(changes: pd.DataFrame) -> Sheet:
         "This is how the model reads the event, not its effect: you have mostly mailed people who "
         "were likelier to give anyway."
     )
-    formats = {"Score before": "{:.0f}", "Score the day after": "{:.0f}", "Change": "{:+.0f}"}
+    formats: Formats = {
+        "Score before": "{:.0f}",
+        "Score the day after": "{:.0f}",
+        "Change": "{:+.0f}",
+    }
     return Sheet("Scores before and after an event", frame, formats, " ".join([*moves, caution]))
 
 

@@ -47,8 +47,13 @@ def verdict(comparison: Comparison) -> Answer:
         sentence = f"Rank by recency and frequency. {reach} in the test."
     else:
         rule = percent(board.loc[RULE_OF_THUMB, "top_coverage"], 0)
-        standing = _standing(best, "over_rule", "is clearly better", "ties with it", "is worse")
-        sentence = f"{reach}, against {rule} for the recency-frequency rule. Overall, the model {standing}."
+        standing = _standing(
+            best, "over_rule", "the model is ahead", "the two tie", "the rule is ahead"
+        )
+        sentence = (
+            f"{reach}, against {rule} for the recency-frequency rule. Over the whole list, "
+            f"{standing}."
+        )
         lead = _between(best, "over_rule", "{:+.3f}")
         stats.append(Stat("AUC over the rule", f"{best['over_rule']:+.3f}", lead))
     if best["auc_low"] <= 0.5:

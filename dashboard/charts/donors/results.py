@@ -6,7 +6,7 @@ import pandas as pd
 
 from core.donors.campaign.readout import Lift, Readout, SentCampaign
 from core.wording import count, money, percent
-from dashboard.charts.blocks import Answer, Chart, Sheet, Stat
+from dashboard.charts.blocks import Answer, Chart, Formats, Sheet, Stat
 from dashboard.charts.donors.campaign import likely
 from dashboard.charts.style import BLUE, GREY, label, new_figure
 
@@ -60,13 +60,16 @@ def band_chart(readout: Readout) -> Chart:
         x=names, y=bands["rate"], name="Actual", marker_color=BLUE, error_y=reach | {"color": GREY}
     )
     right = bands["forecast_rate"].between(bands["low"], bands["high"]).sum()
-    reading = f"In {right} of {count(len(bands), 'band')} the forecast lies within the 95% interval of the response."
+    reading = (
+        f"In {right} of {count(len(bands), 'band')} the forecast lies within the 95% interval of "
+        "the response."
+    )
     return Chart("Forecast against actual", reading, figure.update_xaxes(type="category"))
 
 
 def group_sheets(readout: Readout, currency: str) -> list[Sheet]:
     cash = partial(money, currency=currency, decimals=0)
-    formats = {
+    formats: Formats = {
         "Forecast response": percent,
         "Response": percent,
         "Forecast giving": cash,
@@ -101,4 +104,7 @@ def _lift_in_words(lift: Lift, cost_per_piece: float) -> str:
         worth = "It brought in less than a piece costs."
     else:
         worth = "Whether it paid for the piece is not yet clear."
-    return f"Of {lift.control:,} held back at random, {percent(lift.control_rate)} gave anyway. {effect} {worth}"
+    return (
+        f"Of {lift.control:,} held back at random, {percent(lift.control_rate)} gave anyway. "
+        f"{effect} {worth}"
+    )

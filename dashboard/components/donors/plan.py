@@ -34,7 +34,8 @@ _LISTS = {
     "never_mail": ("Exclusion list", "Donor ids that must not get this mailing."),
     "always_mail": (
         "Always-mail list",
-        "Donor ids to mail whatever their score, unless deceased, do-not-mail, excluded or with no address.",
+        "Donor ids to mail whatever their score, unless deceased, do-not-mail, excluded or "
+        "with no address.",
     ),
 }
 
@@ -91,7 +92,10 @@ def targeting_controls(targeting: Targeting, ranking: Ranking, run: Run, key: st
             orders.index(targeting.order),
             _ORDERS.__getitem__,
             f"order {key}",
-            help="Those who respond most often tend to give least, so expected net usually earns more.",
+            help=(
+                "Those who respond most often tend to give least, so expected net usually earns "
+                "more."
+            ),
         )
     }
     if "last_gift_date" in ranking.donors:
@@ -158,7 +162,9 @@ def group_controls(plan: Plan, ranking: Ranking, key: str) -> dict[str, object]:
         plan.sample_size,
         100,
         key=f"sample {key}",
-        help="Pieces to random donors who missed the cut, to test the model and to keep it learning.",
+        help=(
+            "Pieces to random donors who missed the cut, to test the model and to keep it learning."
+        ),
     )
     seed = right.number_input("Seed of the draw", 0, None, plan.seed, key=f"draw {key}")
     return {"control_share": control / 100, "sample_size": sample, "seed": seed}

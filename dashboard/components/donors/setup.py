@@ -12,6 +12,7 @@ from core.donors.screening import GIVES_AWAY
 from core.donors.settings import DonorSettings
 from core.files.gifts import GIFTS
 from core.files.table import Source
+from core.wording import listing
 from dashboard.components.page import problems_shown
 from dashboard.components.reading import table_of
 from dashboard.components.runs import Finished, example_buttons, start
@@ -21,6 +22,7 @@ _LAYOUTS = {
     "A gift log": (GIFTS, tables.CONTACTS, tables.PEOPLE, tables.AREAS),
     "One table of a past mailing": (tables.TABLE, tables.SCORE, tables.PEOPLE),
 }
+_DEVICES = {"auto": "A GPU, for large data", "cpu": "The CPU", "gpu": "A GPU, if any"}
 _INCLUDE_HELP = (
     "The people file holds today's values, and a lifetime total or a last gift date would give the "
     "outcome away. Race, gender and religion are left out unless you choose them."
@@ -29,29 +31,31 @@ _IGNORE_HELP = "Leave out any column that was filled in after the contact."
 
 
 def new_run() -> None:
-    layout = st.segmented_control(
-        "What do you have?",
-        list(_LAYOUTS),
-        default="A gift log",
-        required=True,
-        key="donor layout",
-        persist_state="session",
-    )
-    schemas = _LAYOUTS[layout]
-    uploads = {
-        s.name: upload_table(s, f"donors {s.name}", required=s is schemas[0]) for s in schemas
-    }
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        layout = st.segmented_control(
+            "What do you have?",
+            list(_LAYOUTS),
+            default="A gift log",
+            required=True,
+            key="donor layout",
+            persist_state="session",
+        )
+        st.space("stretch")
+        example_buttons(JOB)
+    main, *optional = _LAYOUTS[layout]
+    uploads = {main.name: upload_table(main, f"donors {main.name}")}
+    ready = uploads[main.name] is not None
+    labels = listing([schema.label.lower() for schema in optional])
+    with st.expander(f"Optional: {labels}", expanded=ready):
+        uploads |= {s.name: upload_table(s, f"donors {s.name}", required=False) for s in optional}
     sources = {name: source for name, source in uploads.items() if source}
-    ready = schemas[0].name in sources
     waiting = any(awaits_confirmation(f"donors {name}") for name in uploads)
     chosen = _choose_columns(sources) if ready else {}
-    chosen |= _choose_settings(DonorSettings(), "new", from_logs=schemas[0] is GIFTS)
-    with st.container(horizontal=True):
-        why_not = None if ready and not waiting else "Upload and confirm your files first."
-        if st.button("Run the study", type="primary", disabled=bool(why_not), help=why_not):
-            with problems_shown():
-                start(JOB, sources, DonorSettings.checked(chosen))
-        example_buttons(JOB)
+    chosen |= _choose_settings(DonorSettings(), "new", from_logs=main is GIFTS)
+    why_not = None if ready and not waiting else "Upload and confirm your files first."
+    if st.button("Run the study", type="primary", disabled=bool(why_not), help=why_not):
+        with problems_shown():
+            start(JOB, sources, DonorSettings.checked(chosen))
 
 
 def change_run(finished: Finished[DonorSettings, DonorResult]) -> None:
@@ -71,7 +75,8 @@ def change_run(finished: Finished[DonorSettings, DonorResult]) -> None:
 
 
 def _choose_columns(sources: Mapping[str, Source]) -> dict[str, object]:
-    optional, usable = [], []
+    optional: list[str] = []
+    usable: list[str] = []
     for schema in (tables.TABLE, tables.PEOPLE, tables.AREAS):
         if schema.name in sources and not (schema is tables.PEOPLE and "table" in sources):
             for header in table_of(sources[schema.name], schema).reading.kinds:
@@ -132,13 +137,9 @@ def _choose_settings(settings: DonorSettings, key: str, from_logs: bool) -> dict
             ),
             "device": middle.selectbox(
                 "Fit on",
-                devices := ("auto", "cpu", "gpu"),
-                devices.index(settings.device),
-                format_func={
-                    "auto": "A GPU, for large data",
-                    "cpu": "The CPU",
-                    "gpu": "A GPU, if any",
-                }.get,
+                list(_DEVICES),
+                list(_DEVICES).index(settings.device),
+                _DEVICES.__getitem__,
                 key=f"device {key}",
             ),
             "models": st.multiselect(
