@@ -20,6 +20,7 @@ SECTIONS = {
         PageEntry("views/donors/insights.py", "Insights", "lightbulb"),
         PageEntry("views/donors/campaign.py", "Campaign", "mail"),
         PageEntry("views/donors/results.py", "Results after mailing", "fact_check"),
+        PageEntry("views/donors/enough.py", "Enough history?", "stacked_line_chart"),
     ],
     "How much to track": [
         PageEntry("views/journeys/data.py", "Data", "upload_file"),
@@ -30,6 +31,7 @@ SECTIONS = {
         PageEntry("views/video/data.py", "Data", "upload_file"),
         PageEntry("views/video/models.py", "Models", "query_stats"),
         PageEntry("views/video/advice.py", "Advice", "smart_display"),
+        PageEntry("views/video/visitors.py", "Visitors", "group"),
     ],
 }
 

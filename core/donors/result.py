@@ -10,6 +10,7 @@ from core.donors.ranking import Ranking, SavedModel
 from core.donors.scorer import Doubt
 from core.donors.settings import GBRankSettings
 from core.files.account import Account
+from core.learning.curve import Curve
 
 WHOLE = "all"
 TOP_SHARE = 0.2
@@ -79,3 +80,4 @@ class DonorResult:
     changes: pd.DataFrame
     notes: tuple[str, ...]
     tuned: GBRankSettings | None = None
+    learning: Curve | None = None

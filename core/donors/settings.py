@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from core.donors.campaign.plan import Plan
 from core.job import StudySettings
+from core.learning.costs import Costs
 from core.values import DeviceChoice, Frozen
 
 type Rule = Literal["original", "position", "bucket", "bucket-position"]
@@ -84,6 +85,7 @@ class DonorSettings(StudySettings):
     ignore: tuple[str, ...] = ()
     device: DeviceChoice = "auto"
     learning_curve: bool = False
+    learning_costs: Costs | None = None
     campaign: Plan = Plan()
 
     @model_validator(mode="after")

@@ -54,7 +54,7 @@ def split_cases(cases: Cases, window: int, seed: int) -> Split:
     _check_size(cases.response)
     people, person = np.unique(cases.rows["donor"], return_inverse=True)
     fold = (np.random.default_rng(seed).permutation(len(people)) % FOLDS)[person]
-    if not all(_has_both(cases.response[fold == k], _FEWEST_IN_A_FOLD) for k in range(FOLDS)):
+    if not all(has_both(cases.response[fold == k], _FEWEST_IN_A_FOLD) for k in range(FOLDS)):
         raise InputError(
             "Too few different donors responded to both fit and test a model. Add more donors."
         )
@@ -63,7 +63,7 @@ def split_cases(cases: Cases, window: int, seed: int) -> Split:
         test, before_test = _cut(day, np.ones(len(day), dtype=bool), window)
         validation, training = _cut(day, before_test, window)
         parts = [training, validation, test]
-        if all(_has_both(cases.response[part], _FEWEST_IN_A_PART) for part in parts):
+        if all(has_both(cases.response[part], _FEWEST_IN_A_PART) for part in parts):
             return Split(True, np.select(parts, list(Part)[:3], Part.GAP), fold, before_test)
     held_out = [fold == TEST_FOLD, fold == VALIDATION_FOLD]
     part = np.select(held_out, [Part.TEST, Part.VALIDATION], Part.TRAINING)
@@ -85,7 +85,7 @@ def _cut(day: Ints, among: Flags, window: int) -> tuple[Flags, Flags]:
     return among & (day >= start), among & (day + window < start)
 
 
-def _has_both(response: Flags, fewest: int) -> bool:
+def has_both(response: Flags, fewest: int) -> bool:
     return bool(fewest <= response.sum() <= len(response) - fewest)
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from core.donors.cases import Cases, Prepared
 from core.donors.comparison import compare
 from core.donors.encoder import Encoder
+from core.donors.enough import learning_curve
 from core.donors.fitting import Fit, Fitter
 from core.donors.history import FREQUENCY
 from core.donors.insights import score_changes
@@ -71,10 +72,20 @@ def run_study(
         [settings.data_key(), champion.gbrank or champion.name],
         ListModels,
         lambda: fit_list_models(
-            fitter, champion, fits[champion], split, back_test, progress.part(0.7, 0.92)
+            fitter,
+            champion,
+            fits[champion],
+            split,
+            back_test,
+            progress.part(0.7, 0.8 if settings.learning_curve else 0.95),
         ),
     )
-    progress("Scoring every donor", 0.92)
+    learning = None
+    if settings.learning_curve:
+        simplest = [contender for contender in fits if contender.name == "logistic"]
+        learners, step = [*simplest, champion], progress.part(0.8, 0.95)
+        learning = learning_curve(fitter, learners, split, settings.data_key(), step, checkpoints)
+    progress("Scoring every donor", 0.95)
     rule = fitter.fit(_RULE, split.training, split.validation).member if fitter.rules else None
     model = SavedModel(models.final, rule, _knows_non_givers(prepared))
     ranking = _rank(prepared, model, models, split)
@@ -89,6 +100,7 @@ def run_study(
         score_changes(history, model, ranking, settings.seed) if history else pd.DataFrame(),
         (*prepared.notes, *_notes(fitter, split, list(leaks["header"]), fits, ranking, found)),
         found.best if found else None,
+        learning,
     )
 
 

@@ -1,0 +1,94 @@
+"""GBRank beside CatBoost, 100 trees each: python -m benchmarks.gbrank [--rows N] [--gpu]"""
+
+import argparse
+from collections.abc import Callable
+from functools import partial
+
+import catboost
+import numpy as np
+from scipy.special import expit
+
+from benchmarks.measuring import isolated, timed
+from core.donors.settings import GBRankSettings, Rule
+from core.metrics.ranking import auc
+from core.models.boosting import Device, catboost_options
+from core.models.gbrank import GBRank
+from core.values import Flags, Floats, Matrix
+
+type Scores = Callable[[Matrix], Floats]
+
+TREES, DEPTH, FEATURES, TEST_ROWS, GROUP = 100, 6, 13, 300_000, 500
+# With so few trees every method takes larger steps than it would by default.
+PEER_RATE = 0.2
+
+
+def simulate(rows: int, seed: int) -> tuple[Matrix, Flags]:
+    """About 5% respond, through curves and an interaction; a tenth of one feature is missing."""
+    rng = np.random.default_rng(seed)
+    x = rng.standard_normal((FEATURES, rows), dtype=np.float32)
+    log_odds = (
+        0.8 * x[0] - 0.5 * x[1] + 0.5 * x[2] * x[3] + 0.6 * np.sin(2 * x[4]) + 0.3 * abs(x[5])
+    )
+    x[1, rng.random(rows) < 0.1] = np.nan
+    return x.T, rng.random(rows) < expit(log_odds - 3.8)
+
+
+def classifier(features: Matrix, outcome: Flags, device: Device) -> Scores:
+    model = catboost.CatBoostClassifier(TREES, PEER_RATE, DEPTH, **catboost_options(device, 0))
+    return partial(
+        model.fit(features, outcome.astype(int)).predict, prediction_type="RawFormulaVal"
+    )
+
+
+def pair_logit(features: Matrix, outcome: Flags, device: Device) -> Scores:
+    model = catboost.CatBoostRanker(
+        TREES, PEER_RATE, DEPTH, loss_function="PairLogit", **catboost_options(device, 0)
+    )
+    return model.fit(
+        features, outcome.astype(int), group_id=np.arange(len(outcome)) // GROUP
+    ).predict
+
+
+def gbrank(rule: Rule, features: Matrix, outcome: Flags, device: Device) -> Scores:
+    settings = GBRankSettings(rule=rule)
+    model = GBRank(
+        by_position=settings.by_position,
+        top_share=settings.top_share,
+        learning_rate=2 * settings.rate,
+        rounds=TREES // 10,
+        depth=DEPTH,
+        device=device,
+    )
+    return model.fit(features, outcome).decision_function
+
+
+METHODS: dict[str, Callable[[Matrix, Flags, Device], Scores]] = {
+    "CatBoost classifier": classifier,
+    "CatBoost PairLogit": pair_logit,
+    "GBRank, original": partial(gbrank, "original"),
+    "GBRank, position": partial(gbrank, "position"),
+    "GBRank, bucket": partial(gbrank, "bucket"),
+}
+
+
+def measure(method: str, rows: int, device: Device) -> tuple[float, float]:
+    score, seconds = timed(partial(METHODS[method], *simulate(rows, 0), device))
+    features, outcome = simulate(TEST_ROWS, 1)
+    return seconds, auc(outcome, score(features))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--gpu", action="store_true")
+    options = parser.parse_args()
+    print("| Method | Seconds | Test AUC | Peak GB |\n|---|---|---|---|")
+    for method in METHODS:
+        (seconds, area), peak = isolated(
+            measure, method, options.rows, "GPU" if options.gpu else "CPU"
+        )
+        print(f"| {method} | {seconds:.1f} | {area:.4f} | {peak:.2f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
