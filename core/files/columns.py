@@ -33,9 +33,10 @@ KINDS: dict[OtherKind, Kind] = {
     "date": Kind.TIME,
     "text": Kind.CATEGORY,
 }
+FLAG_KINDS = (Kind.FLAG, Kind.ANY, Kind.MARK)
 NOUNS = {
     **dict.fromkeys((Kind.DATE, Kind.TIME), "a date"),
-    **dict.fromkeys((Kind.FLAG, Kind.ANY), "a yes or no"),
+    **dict.fromkeys(FLAG_KINDS, "a yes or no"),
     Kind.MONEY: "an amount",
     Kind.NUMBER: "a number",
 }
@@ -76,9 +77,10 @@ class Column:
             case Kind.MONEY | Kind.NUMBER:
                 parsed = parse_numbers(cells, "." if self.plain_numbers else reading.decimal)
                 return replace(parsed, convention=None) if self.plain_numbers else parsed
-            case Kind.FLAG | Kind.ANY:
+            case Kind.FLAG | Kind.ANY | Kind.MARK:
                 meanings = reading.meanings.get(self.name, {})
-                return flags.parse_flags(cells, meanings, counts=kind is Kind.ANY)
+                parsed = flags.parse_flags(cells, meanings, counts=kind is Kind.ANY)
+                return self._remarks_as_yes(parsed) if kind is Kind.MARK else parsed
             case Kind.CATEGORY:
                 values = parse_categories(cells)
             case Kind.POSTCODE:
@@ -86,6 +88,15 @@ class Column:
             case Kind.TEXT:
                 values = as_series(as_text(cells))
         return Parsed(values, np.zeros(len(cells), dtype=bool))
+
+    def _remarks_as_yes(self, parsed: Parsed) -> Parsed:
+        """A word on most rows, such as "Living", is no remark, and is asked about."""
+        remarks = np.flatnonzero(parsed.unreadable)
+        if not len(remarks) or 2 * len(remarks) > len(self.cells):
+            return parsed
+        note = f'In "{self.header}", values such as {quoted(min(self.text(remarks)))} count as yes.'
+        values = parsed.values.mask(parsed.unreadable, True)
+        return Parsed(values, np.zeros_like(parsed.unreadable), note=note)
 
     def text(self, places: Ints) -> list[str]:
         return as_text(self.cells.take(places)).fill_null("").to_pylist()
@@ -114,7 +125,7 @@ class Column:
                 "would merge. Export the file again, and don't save it from Excel."
             )
             return [Problem(message, self.header, at)]
-        if is_flag := self.kind in (Kind.FLAG, Kind.ANY):
+        if is_flag := self.kind in FLAG_KINDS:
             # Dropping a rare yes, or mailing a "deceased 2019", would be a silent mistake.
             words = sorted(set(self.text(places)))
             if len(words) <= _FEW_VALUES:

@@ -9,7 +9,7 @@ import pandas as pd
 from core.errors import InputError, Problem
 from core.files import limits
 from core.files.cells import Cells, frame_cells
-from core.files.columns import KINDS, NOUNS, SETTINGS, Column, column_of, infer_kind
+from core.files.columns import FLAG_KINDS, KINDS, NOUNS, SETTINGS, Column, column_of, infer_kind
 from core.files.damage import naming
 from core.files.formats import read_files
 from core.files.layout import Sought
@@ -128,7 +128,8 @@ def _assembled(
     roles = {role.name: role for role in schema.roles}
     needed = {name for name, role in roles.items() if role.needs_value}
     kept = np.ones(len(cells.rows), dtype=bool)
-    left_out, blanked, notes = [cells.skipped], [listed()], list(cells.notes)
+    left_out, blanked = [cells.skipped], [listed()]
+    notes = [*cells.notes, *(result.note for result in parsed.values() if result.note)]
     for column in sorted(columns, key=lambda column: column.name not in needed):
         result = parsed[column.name]
         if len(bad := np.flatnonzero(result.unreadable & kept)):
@@ -152,8 +153,7 @@ def _assembled(
     dtypes = {
         column.name: "bool" if column.name in needed else "float64"
         for column in columns
-        if column.kind in (Kind.FLAG, Kind.ANY)
-        and (column.name in needed or column.name not in roles)
+        if column.kind in FLAG_KINDS and (column.name in needed or column.name not in roles)
     }
     return Table(
         rows=(rows if kept.all() else rows[kept]).astype(dtypes),

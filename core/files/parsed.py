@@ -38,6 +38,7 @@ class Parsed:
     unreadable: Flags
     convention: str | None = None
     doubt: Doubt | None = None
+    note: str | None = None
 
 
 def filled(cells: pa.Array) -> pa.Array:

@@ -20,6 +20,7 @@ class Kind(Enum):
     NUMBER = auto()  # float64
     FLAG = auto()  # bool; "boolean" where the role allows blanks
     ANY = auto()  # as FLAG, and a count above zero is a yes
+    MARK = auto()  # as FLAG, and any remark or date is a yes: for "deceased" and "do not mail"
 
 
 @dataclass(frozen=True)

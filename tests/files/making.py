@@ -18,6 +18,7 @@ FLAT = Schema(
         Role("name", Kind.TEXT, "Name"),
         Role("postcode", Kind.POSTCODE, "Postcode"),
         Role("deceased", Kind.FLAG, "Deceased"),
+        Role("do_not_mail", Kind.MARK, "Do not mail"),
     ),
     keeps_others=True,
 )

@@ -35,6 +35,13 @@ def test_an_unknown_flag_is_asked_about(read):
     assert read(text, FLAT, **answered.model_dump()).rows["deceased"].tolist() == [pd.NA, True]
 
 
+def test_a_remark_stops_mail_but_a_word_on_most_rows_is_asked_about(read):
+    table = read("response,do_not_mail\n1,asked 2019\n0,no\n0,\n", FLAT)
+    assert table.rows["do_not_mail"].tolist() == [True, False, pd.NA]
+    assert "asked 2019" in table.notes[0]
+    assert '"Mail OK" mean' in str(refusal(read, "response,do_not_mail\n1,Mail OK\n", FLAT))
+
+
 def test_a_postcode_keeps_or_regains_its_zero(read):
     for first in ("02134", "2134"):
         rows = read(f"response,postcode\n1,{first}\n0,94110\n", FLAT).rows
