@@ -30,7 +30,7 @@ class Learnt(Fitted):
 
 @dataclass(frozen=True)
 class Learners:
-    """Every array has a row for each touch. `kept` marks those that stratified sampling keeps."""
+    """Every array has a row for each touch. `kept` marks those that a fit may use."""
 
     terms: Terms
     matrix: Floats
@@ -48,8 +48,8 @@ class Learners:
     def fit(self, model: ModelName, stage: str, rows: Ints, progress: Progress) -> Learnt:
         progress(stage)
         rows = rows[self.kept[rows]]
-        if self.converts[rows].all():
-            raise InputError("Stratified sampling left only conversions. Keep a larger share.")
+        if self.converts[rows].sum() in (0, len(rows)):
+            raise InputError("The rows kept for fitting all have the same outcome.")
         if model == "catboost":
             return self._trees(stage, rows, progress)
         return self._logit(model, stage, rows, progress)

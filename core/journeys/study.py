@@ -30,6 +30,7 @@ from core.wording import count
 
 # The terms are learnt from this many training journeys, so that adding a size changes no fit.
 _PILOT_JOURNEYS = 64_000
+_ROBOTS_AT_MOST = 0.01  # of the journeys
 _NOT_FITTED_BY = {"models", "sizes", "costs", "stop_early", "currency", "bid_channel"}
 
 
@@ -86,7 +87,8 @@ def run_study(
     def cell(model: str, size: int, part: Progress) -> Point:
         compute = partial(sampled.fit, cast(ModelName, model), size, part)
         fits.append(checkpoints.recall((model, size, fitted_by), Fit, compute))
-        return fits[-1].point
+        # Kept apart too, so that pages can follow the curve without opening every fit.
+        return checkpoints.recall((model, size, fitted_by), Point, lambda: fits[-1].point)
 
     traffic = Traffic(units=overview.journeys, decisions=len(touches), days=overview.days)
     stop_at = settings.costs if settings.stop_early else None
@@ -112,15 +114,20 @@ def run_study(
 
 
 def split_journeys(touches: pd.DataFrame, settings: JourneySettings) -> pd.DataFrame:
-    """The touches that are modelled, each with its journey's `rank` and `fold` and a random `lot`.
+    """The touches that are modelled, with their journey's `rank` and `fold`, and whether `kept`.
 
-    Leaving out a journey's late touches, rather than the whole of it, doesn't select on the future.
+    A journey's late touches are left out, which doesn't select on the future. Where journeys that
+    long are rare they are robots', whose counts would outweigh everyone else's: none of their
+    touches is kept for fitting, though the early ones are still tested on.
     """
-    touches = touches[touches["touch"] <= settings.most_touches]
+    is_long = touches.groupby("user_id")["touch"].transform("size") > settings.most_touches
+    is_robot = is_long & (is_long[touches["touch"] == 1].mean() < _ROBOTS_AT_MOST)
+    lot = np.random.default_rng([settings.seed, 1]).random(len(touches))
+    kept = ((touches["conversions"] > 0) | (lot < settings.kept_share)) & ~is_robot
+    touches = touches.assign(kept=kept)[touches["touch"] <= settings.most_touches]
     users = touches["user_id"].cat.codes
     rank, fold = split_units(users, settings.seed, most_held_out=settings.most_held_out)
-    lot = np.random.default_rng([settings.seed, 1]).random(len(touches))
-    return touches.assign(rank=rank, fold=fold, lot=lot)
+    return touches.assign(rank=rank, fold=fold)
 
 
 def sample_rows(
@@ -135,11 +142,10 @@ def sample_rows(
     converts, rank = (touches["conversions"] > 0).to_numpy(), touches["rank"].to_numpy()
     experiment = Experiment(converts, rank, touches["fold"].to_numpy(), "conversion")
     design = terms.design(touches, spots)
-    kept = converts | (touches["lot"] < settings.kept_share).to_numpy()
     matrix, group = terms.matrix(design), terms.group_codes(design)
     return Sampled(
         experiment,
-        Learners(terms, matrix, group, converts, rank, kept, settings),
+        Learners(terms, matrix, group, converts, rank, touches["kept"].to_numpy(), settings),
         terms.matrix(as_first_visits(design.iloc[experiment.holdout])),
     )
 

@@ -47,8 +47,8 @@ WITH placed AS (
         PARTITION BY journey ORDER BY time, is_click DESC, channel, "group", conversions, onsite
     )
 ), numbered AS (
-    SELECT *, count(*) FILTER (opens) OVER so_far AS session,
-           count(*) FILTER (opens OR is_click) OVER so_far AS touch
+    SELECT *, sum(opens::INTEGER) OVER so_far::INTEGER AS session,
+           sum((opens OR is_click)::INTEGER) OVER so_far::INTEGER AS touch
     FROM placed
     WINDOW so_far AS (PARTITION BY journey ORDER BY place ROWS UNBOUNDED PRECEDING)
 )

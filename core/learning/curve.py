@@ -15,6 +15,8 @@ from core.learning.decisions import Scored, decide
 from core.models.posterior import Health
 from core.values import Frozen
 
+_TIE = 1.002
+
 
 class Traffic(Frozen):
     """All the data. Without `days`, it counts as one period's worth."""
@@ -74,11 +76,16 @@ class Curve:
 
     @property
     def best_model(self) -> str:
-        """The lowest validation loss at the largest size with one; the hold-out plays no part."""
+        """By validation loss at the largest size with one, so the hold-out plays no part.
+
+        Of models that are as good as tied, the one listed first wins: list the simplest first.
+        """
         judged = [p for p in self.points if p.sound and p.validation_loss is not None]
         if not judged:
             return self.sound_models[0]
-        return min(judged, key=lambda point: (-point.size, point.validation_loss)).model
+        size = max(point.size for point in judged)
+        losses = {p.model: p.validation_loss or 0.0 for p in judged if p.size == size}
+        return next(model for model in losses if losses[model] <= _TIE * min(losses.values()))
 
 
 def point_table(points: Sequence[Point], costs: Costs) -> pd.DataFrame:

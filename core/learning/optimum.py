@@ -82,7 +82,7 @@ class Utility:
 class Optimum:
     """The best size, with the middle 95% of its resamples. Money is per period.
 
-    `point` is the fit to use: the smallest measured that is at least `size`, else the largest.
+    `point` is the fit to use: the measured size nearest to `size`, or with none the largest.
     `curve` is the utility at each of `sizes`, between `curve_low` and `curve_high`.
     """
 
@@ -139,7 +139,7 @@ def find_optimum(curve: Curve, costs: Costs, model: str | None = None) -> Optimu
     low, high = np.quantile(_best(sizes, utilities), [0.025, 0.975], method="nearest")
     curve_low, curve_high = np.quantile(utilities, [0.025, 0.975], axis=0)
 
-    used = min(int(np.searchsorted(measured.sizes, size or np.inf)), len(measured.points) - 1)
+    used = int(np.abs(np.log(measured.sizes / size)).argmin()) if size else -1
     kept_and_all = np.array([size, curve.traffic.units], dtype=float)
     benefit = measured.fitted_benefit(kept_and_all[:1]) if size else np.zeros(1)
     return Optimum(

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -31,9 +32,11 @@ class Words:
         return count(number, self.unit)
 
     def money(self, amount: float) -> str:
-        """With as many decimals as a small amount needs to be seen."""
-        decimals = next((n for n in range(2, 7) if abs(amount) >= 10 ** (1 - n)), 2)
-        return money(amount, self.currency, decimals if abs(amount) < 100 else 0)
+        """With the decimals that a small amount needs to show two digits, and no more."""
+        if abs(amount) >= 0.1:
+            return money(amount, self.currency)
+        digits = np.format_float_positional(round(abs(amount), 9), 2, fractional=False, trim="-")
+        return money(amount, self.currency, max(len(digits) - len("0."), 2))
 
     def policy(self, baseline: str) -> str:
         return self.always if baseline == "always" else self.never

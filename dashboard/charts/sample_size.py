@@ -11,7 +11,7 @@ from core.learning.optimum import Optimum, find_optimum, optimum_map, stopping_s
 from core.wording import count, percent
 from dashboard.charts.blocks import Answer, Block, Chart, Sheet, Stat
 from dashboard.charts.learning import Words, size_figure
-from dashboard.charts.style import BLUE, GUIDE, MODEL_COLOURS, RED, label, new_figure, translucent
+from dashboard.charts.style import GUIDE, MODEL_COLOURS, RED, SKY, label, new_figure, translucent
 
 _RATIOS = np.array([1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 500, 1000.0])
 _TRACKING_COSTS = np.array([1e-5, 1e-4, 3e-4, 0.001, 0.003, 0.01, 0.03, 0.1, 1])
@@ -185,7 +185,8 @@ def optimum_map_chart(curve: Curve, optimum: Optimum, words: Words) -> Chart:
         ],
         texttemplate="%{text}",
         hovertemplate=f"%{{text}} {label(words.unit)}s<extra></extra>",
-        colorscale=[[0, "#eef2f6"], [1, BLUE]],
+        colorscale=[[0, "#eef2f6"], [1, SKY]],
+        textfont={"color": "#1b2733"},
         showscale=False,
         xgap=2,
         ygap=2,

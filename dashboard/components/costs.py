@@ -56,22 +56,20 @@ class KeptCosts:
         span: tuple[float, float],
         change: Callable[[Costs, float], Costs],
         about: str,
-        prefix: str = "",
+        text: Callable[[float], str] = figures,
     ) -> None:
         """Logarithmic across `span`. After a start of 0 comes a millionth of its end."""
         steps = {float(f"{step}e{power}") for power in range(-7, 11) for step in _STEPS}
         least = span[0] or span[1] / 1e6
-        by_text = {figures(n): n for n in (*steps, 0.0) if least <= n <= span[1] or n == span[0]}
-        by_text[figures(value)] = by_text.get(figures(value), value)
-        options = {
-            prefix + text: by_text[text] for text in sorted(by_text, key=by_text.__getitem__)
-        }
+        within = [step for step in (0.0, *steps) if least <= step <= span[1] or step == span[0]]
+        # The value stands in for a step that reads the same.
+        by_text = {text(number): number for number in (*within, value)}
         st.select_slider(
             plain(label),
-            list(options),
+            sorted(by_text, key=by_text.__getitem__),
             format_func=plain,
             help=plain(about),
-            **self.bound(label, prefix + figures(value), lambda c, text: change(c, options[text])),
+            **self.bound(label, text(value), lambda costs, read: change(costs, by_text[read])),
         )
 
     def number(
@@ -98,7 +96,6 @@ def _cost_at_same_ratio(costs: Costs, per_decision: float) -> Costs:
 
 def cost_sliders(kept: KeptCosts, traffic: Traffic, words: Words) -> None:
     costs = kept.read()
-    currency = words.currency + " " * words.currency[-1:].isalpha()
     decisions = traffic.decisions_per_period(costs)
     if st.toggle("Type exact figures", key="exact costs", persist_state="session"):
         _typed(kept, costs, decisions, words)
@@ -116,7 +113,7 @@ def cost_sliders(kept: KeptCosts, traffic: Traffic, words: Words) -> None:
             (0.001, 100),
             _cost_at_same_ratio,
             f"What you pay to {words.act} once. The margin moves with it, to keep the ratio.",
-            currency,
+            words.money,
         )
         st.caption(plain(f"So one {words.yes} earns {words.money(costs.margin)}."))
         kept.slider(
@@ -132,7 +129,7 @@ def cost_sliders(kept: KeptCosts, traffic: Traffic, words: Words) -> None:
             (0, 10),
             _setting("tracking_cost"),
             f"The cost of collecting, storing and processing one {words.unit} for training.",
-            currency,
+            words.money,
         )
         kept.slider(
             "Compute price per hour",
@@ -140,7 +137,7 @@ def cost_sliders(kept: KeptCosts, traffic: Traffic, words: Words) -> None:
             (0, 1000),
             _setting("compute_price"),
             "What an hour of fitting costs you.",
-            currency,
+            words.money,
         )
         kept.slider(
             f"Refits per {costs.period_days:g} days",

@@ -11,10 +11,11 @@ from core.journeys.bids import known_channel, user_bids
 from core.journeys.drift import Drift, check_drift
 from core.journeys.effects import term_label
 from core.journeys.job import JOB
-from core.journeys.result import Fit, JourneyResult
+from core.journeys.result import JourneyResult
 from core.journeys.saved_model import SavedModel
 from core.journeys.settings import JourneySettings
 from core.journeys.touches import TV_SPOTS
+from core.learning.curve import Point
 from core.learning.optimum import Optimum
 from core.runs.run import Run
 from dashboard.charts.journeys_models import (
@@ -36,8 +37,8 @@ type Study = Finished[JourneySettings, JourneyResult]
 
 def show_points_so_far(run: Run) -> None:
     """While a first result is awaited. A run that is being extended goes on showing its last."""
-    points = tuple(fit.point for fit in run.checkpoints.finished(Fit))
-    if points and run.revision is None:
+    points = run.checkpoints.finished(Point) if run.revision is None else []
+    if points:
         settings = run.settings()
         show_in_pairs(curve_charts(points, settings.costs, journey_words(settings))[:2])
 

@@ -88,8 +88,8 @@ def _choose_model(curve: Curve, words: Words, key: str) -> None:
             "Model",
             [best, *others],
             format_func=lambda model: words.model_names[model] + " (recommended)" * (model == best),
-            help=f"The recommended model best predicts training {words.unit}s that it hasn't "
-            "seen. The test data plays no part in that choice.",
+            help=f"The recommended model is the simplest of those that best predict training "
+            f"{words.unit}s that they haven't seen. The test data plays no part in that choice.",
             key=key,
             persist_state="session",
         )

@@ -1,0 +1,27 @@
+"""Logs for the journey tests."""
+
+from functools import cache
+
+import pandas as pd
+
+from core.files.clickstream import EVENTS
+from core.files.load import parse_table
+from core.journeys.settings import JourneySettings
+from core.journeys.simulate import simulate
+from core.journeys.study import run_study
+from core.journeys.touches import TV_SPOTS
+
+retailer = cache(simulate)
+
+
+def tables_of(events, spots=None):
+    tables = {"events": parse_table(events, EVENTS)}
+    return tables if spots is None else tables | {"tv": parse_table(spots, TV_SPOTS)}
+
+
+def study(events, spots=None, **settings):
+    return run_study(tables_of(events, spots), JourneySettings(**settings))
+
+
+def a_month_on(frame):
+    return frame.assign(time=frame["time"] + pd.Timedelta(days=31))

@@ -1,0 +1,104 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from core.errors import InputError
+from core.journeys.bids import user_bids
+from core.journeys.drift import check_drift
+from core.journeys.saved_model import SavedModel
+from core.journeys.settings import JourneySettings
+from core.journeys.simulate import EFFECTS, simulate
+from core.learning.costs import Costs
+from core.learning.optimum import find_optimum
+from tests.journeys.logs import a_month_on, retailer, study, tables_of
+
+SETTINGS = JourneySettings()
+
+
+@pytest.fixture(scope="module")
+def result():
+    shop = retailer(8000)
+    times = pd.date_range("2025-03-01", periods=150, freq="min")
+    robot = pd.DataFrame({"user_id": 1, "time": times, "channel": "Display", "converted": 0})
+    return study(pd.concat([shop.visits, robot]), shop.spots, models=["simple"], sizes=[4000])
+
+
+@pytest.fixture(scope="module")
+def model(result):
+    return SavedModel.of(result, SETTINGS, find_optimum(result.curve, Costs()))
+
+
+def bids_at(result, costs, channel=None):
+    settings = JourneySettings(bid_channel=channel)
+    return user_bids(result, settings, find_optimum(result.curve, costs)).set_index("user_id")
+
+
+def test_a_bid_is_the_hand_calculation_for_a_new_session(result):
+    visits = retailer(8000).visits
+    user = visits.groupby("user_id").filter(lambda rows: len(rows) == 1).iloc[0]
+    hours = (visits["time"].max() - user["time"]) / pd.Timedelta(hours=1)
+    row = {"Intercept": 1, "I_Email": 1, f"Y_{user['channel']}": 1, "SN": 2}
+    row |= {"IST": np.log1p(hours), "OCPS": np.log1p(user["page_views"]), "CPS": user["converted"]}
+    beta = result.fits[0].scorer.posterior.beta
+    chance = expit(beta @ [row.get(name, 0) for name in result.terms.names]).mean()
+
+    costs = Costs(margin=0.3, cost=0.0002, click_through_rate=0.01)
+    bids = bids_at(result, costs, "email")
+
+    own = bids.loc[str(user["user_id"])]
+    assert (own["probability"], own["highest_bid"]) == pytest.approx((chance, 0.3 * chance), 1e-4)
+    assert own["highest_bid_per_1000_impressions"] == pytest.approx(3 * chance, 1e-4)
+    threshold = find_optimum(result.curve, costs).threshold
+    assert bids["bid"].equals(bids["probability"] >= threshold)
+    assert 0 < bids["bid"].mean() < 1
+
+
+def test_bids_follow_the_headline_and_pass_over_robots(result):
+    never, always = (bids_at(result, Costs(margin=margin)) for margin in (0.005, 1000))
+
+    assert not never["bid"].any()
+    assert always.index[~always["bid"]].tolist() == ["1"]
+
+
+def test_an_unknown_channel_lists_the_known_ones(result):
+    with pytest.raises(InputError, match="Choose from: Paid search, Organic search"):
+        bids_at(result, Costs(), "Radio")
+
+
+def drift_on(model, journeys=6000, seed=1, **changes):
+    shop = simulate(journeys, seed, {**EFFECTS, **changes})
+    return check_drift(model, tables_of(a_month_on(shop.visits), a_month_on(shop.spots)))
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_an_unchanged_site_keeps_its_model(model, seed):
+    drift = drift_on(model, seed=seed)
+
+    assert (drift.verdict, drift.notes) == ("keep", ())
+    assert drift.forecast_ratio.newer == pytest.approx(1, abs=0.12)
+
+
+def test_changed_effects_and_a_changed_base_rate_both_ask_for_a_refit(model):
+    swapped = drift_on(model, I_Display=0.8, I_Direct=-1.3)
+    busier = drift_on(model, Intercept=EFFECTS["Intercept"] + 0.5)
+
+    assert "it ranks visits less well" in swapped.reasons
+    assert (busier.verdict, busier.reasons) == ("refit", ("it forecasts too few conversions",))
+
+
+def test_a_small_file_cannot_tell(model):
+    assert drift_on(model, journeys=60).verdict == "too few conversions"
+
+
+def test_only_touches_after_the_model_s_log_are_judged(model):
+    old, new = retailer(8000).visits, a_month_on(retailer(2000).visits)
+    new = new.assign(channel=new["channel"].str.upper().replace("EMAIL", "Radio"))
+
+    drift = check_drift(model, tables_of(pd.concat([old, new])))
+
+    assert drift.touches == len(new)
+    assert f"{(new['channel'] == 'Radio').mean():.1%} of the newer touches" in drift.notes[1]
+    assert "TV spots" in drift.notes[2]
+    with pytest.raises(InputError, match="Give a newer file"):
+        check_drift(model, tables_of(old))
