@@ -74,6 +74,9 @@ def _table_to_score(
         message = "The table to score lacks a column that the model uses. Add it, or ignore it."
         headers = tables["table"].reading.columns
         raise InputError(*(Problem(message, headers.get(name, name)) for name in missing))
+    if unlike := [c for c in names if past[c].dtype.kind != tables["score"].rows[c].dtype.kind]:
+        message = "This holds numbers in one table and text in the other. Make them alike."
+        raise InputError(*(Problem(message, column) for column in unlike))
     return _prospects(*_in_order(tables["score"].rows, names), past, tables, settings)
 
 

@@ -7,16 +7,15 @@ from functools import partial
 import numpy as np
 
 from core.donors.fitting import Fit, Fitter
-from core.donors.scorer import Doubt, GiftSize, Member, Scorer
+from core.donors.gift_size import calibrate_revenue, fit_gift_size
+from core.donors.scorer import Doubt, Member, Scorer
 from core.donors.settings import Contender
 from core.donors.split import FOLDS, TEST_FOLD, Split, mailing_months
-from core.models.linear import fit_log_amount
 from core.progress import Progress
 from core.values import Flags
 
 # Assumed, since a handful of mailings can't show how far the next will differ.
 _LEAST_DRIFT = 0.1
-_FEWEST_GIFTS = 10
 
 
 @dataclass(frozen=True)
@@ -47,10 +46,10 @@ def fit_list_models(
         final = tested if back_test else cross.scorer(without=set())
         return ListModels(tested, _drifting(final, _LEAST_DRIFT), by_fold)
 
-    tested = _scorer(fitter, [fit.member], split.before_test, split.validation)
+    tested = _scorer(fitter, [(fit.member, split.validation)], split.before_test)
     report = partial(progress, f"Refitting {contender.label} on recent data")
     member = fitter.refit(contender, fit, split.before_test, report)(split.test)
-    final = _scorer(fitter, [member], np.ones_like(split.test), split.test)
+    final = _scorer(fitter, [(member, split.test)], np.ones_like(split.test))
     return ListModels(
         _drifting(tested, _drift(fitter, fit.member, split.validation)),
         _drifting(final, _drift(fitter, fit.member, split.test)),
@@ -71,10 +70,9 @@ class _CrossFitter:
     trained: dict[frozenset[int], Callable[[Flags], Member]] = field(default_factory=dict)
 
     def scorer(self, without: set[int]) -> Scorer:
-        folds = [k for k in range(FOLDS) if k not in without]
-        members = [self._train(frozenset({k, *without}))(self.split.fold == k) for k in folds]
-        rows = np.isin(self.split.fold, folds)
-        return _scorer(self.fitter, members, rows, rows)
+        folds = {k: self.split.fold == k for k in range(FOLDS) if k not in without}
+        members = [(self._train(frozenset({k, *without}))(rows), rows) for k, rows in folds.items()]
+        return _scorer(self.fitter, members, np.isin(self.split.fold, list(folds)))
 
     def _train(self, held_out: frozenset[int]) -> Callable[[Flags], Member]:
         # Holding out two folds serves both: each calibrates the model that scores the other.
@@ -87,26 +85,17 @@ class _CrossFitter:
         return self.trained[held_out]
 
 
-def _scorer(fitter: Fitter, members: list[Member], known: Flags, calibration: Flags) -> Scorer:
-    gift_size, variance = _fit_gift_size(fitter, known)
-    doubt = Doubt(responses=fitter.cases.response[calibration].sum(), gift_variance=variance)
-    return Scorer(fitter.encoder, tuple(members), gift_size, doubt)
-
-
-def _fit_gift_size(fitter: Fitter, known: Flags) -> tuple[GiftSize | None, float]:
-    """The model, and the variance of a gift over its forecast."""
+def _scorer(fitter: Fitter, members: list[tuple[Member, Flags]], known: Flags) -> Scorer:
+    """Each member comes with the rows that calibrated it. Gifts are learnt from `known` rows."""
     amount = fitter.cases.rows["amount"].to_numpy()
     gifts = known & (amount > 0)
-    if gifts.sum() < _FEWEST_GIFTS:
-        return None, 0.0
-    amount = amount[gifts]
-    model, left_out = fit_log_amount(fitter.matrix[gifts], amount)
-    # A model of logs forecasts the typical gift, and the mean is larger.
-    typical = np.clip(np.exp(left_out), amount.min(), amount.max())
-    uplift = amount.sum() / typical.sum()
-    variance = np.sum((amount - uplift * typical) ** 2) / np.sum((uplift * typical) ** 2)
-    model = replace(model, intercept=model.intercept + float(np.log(uplift)))
-    return GiftSize(model, float(amount.min()), float(amount.max())), float(variance)
+    gift_size, variance = fit_gift_size(fitter.matrix[gifts], amount[gifts])
+    held_out = np.concatenate([np.flatnonzero(rows) for _, rows in members])
+    if gift_size:
+        chance = np.concatenate([fitter.probability(member, rows) for member, rows in members])
+        gift_size = calibrate_revenue(gift_size, fitter.matrix[held_out], chance, amount[held_out])
+    doubt = Doubt(responses=fitter.cases.response[held_out].sum(), gift_variance=variance)
+    return Scorer(fitter.encoder, tuple(member for member, _ in members), gift_size, doubt)
 
 
 def _drift(fitter: Fitter, member: Member, rows: Flags) -> float:

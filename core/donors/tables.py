@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from core.files.gifts import GIFTS
 from core.files.schema import Kind, Role, Schema
-from core.files.table import Table
 
 _GIFT_ROLES = {role.name: role for role in GIFTS.roles}
 _DONOR_ID = replace(_GIFT_ROLES["donor_id"], examples=("00123", "00456", "00789"))
@@ -56,7 +55,7 @@ _MAILING_ROLES = (
     ),
     Role(
         "deceased",
-        Kind.FLAG,
+        Kind.MARK,
         "Deceased",
         "Never mailed. Anything but a blank or a no, such as a date, counts as a yes.",
         aliases=("is deceased", "dead", "deceased date", "date of death"),
@@ -64,7 +63,7 @@ _MAILING_ROLES = (
     ),
     Role(
         "do_not_mail",
-        Kind.FLAG,
+        Kind.MARK,
         "Do not mail",
         "Never mailed. Anything but a blank or a no counts as a yes.",
         aliases=("no mail", "do not contact", "do not solicit", "opt out", "mail opt out", "dnm"),
@@ -74,22 +73,6 @@ _MAILING_ROLES = (
 ADDRESS_COLUMNS = tuple(role.name for role in _ADDRESS_ROLES)
 MAILING_COLUMNS = tuple(role.name for role in _MAILING_ROLES)
 STOP_FLAGS = ("deceased", "do_not_mail")
-
-
-def _doubt_stops_mail(table: Table) -> Table:
-    """A note or a date where a yes or no was expected must not end in a letter."""
-    for flag in STOP_FLAGS:
-        unread = table.blanked["column"] == table.reading.columns.get(flag)
-        if unread.any():
-            marked = table.rows.index.isin(table.blanked["row"][unread])
-            header = table.reading.columns[flag]
-            table = replace(
-                table,
-                rows=table.rows.assign(**{flag: table.rows[flag].mask(marked, True)}),
-                blanked=table.blanked[~unread],
-                notes=tuple(note for note in table.notes if f'"{header}"' not in note),
-            ).noting(f'In "{header}", values that are neither yes nor no count as yes.')
-    return table
 
 
 CONTACTS = Schema(
@@ -116,7 +99,6 @@ PEOPLE = Schema(
     "One row for each donor: the address, and who must not be mailed.",
     (_DONOR_ID, *_MAILING_ROLES, _COUNTY),
     keeps_others=True,
-    treat=_doubt_stops_mail,
 )
 AREAS = Schema(
     "areas",
@@ -198,7 +180,6 @@ TABLE = Schema(
         *_DESCRIBING_ROLES,
     ),
     keeps_others=True,
-    treat=_doubt_stops_mail,
 )
 SCORE = Schema(
     "score",
@@ -206,7 +187,6 @@ SCORE = Schema(
     "The donors for the next mailing, with the same columns as they stand today.",
     _DESCRIBING_ROLES,
     keeps_others=True,
-    treat=_doubt_stops_mail,
 )
 DONOR_LIST = Schema("donors", "List of donors", "One donor id on each row.", (_DONOR_ID,))
 

@@ -1,8 +1,8 @@
 """Searching GBRank's settings on the validation part, against the clock."""
 
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from time import monotonic
 
 import numpy as np
 
@@ -26,11 +26,11 @@ class _TimeUpError(Exception):
 
 
 def search(fitter: Fitter, split: Split, seconds: float, progress: Progress) -> Search:
-    started = time.monotonic()
+    started = monotonic()
     aucs: dict[GBRankSettings, float] = {}
 
     def watch_clock(_stage: str, _done: float) -> None:
-        spent = (time.monotonic() - started) / seconds
+        spent = (monotonic() - started) / seconds
         if spent >= 1:
             raise _TimeUpError
         progress(f"Tuning GBRank: trial {len(aucs) + 1}", spent)

@@ -1,4 +1,4 @@
-"""How well scores put responders first: ROC, AUC, the coverage curve (VCCC) and lift.
+"""How well scores put responders first: ROC, AUC and the coverage curve (VCCC).
 
 Everything is derived from one tally of outcomes by distinct score. Rows that tie are taken in
 equal shares, so no figure depends on the order of the rows.
@@ -54,10 +54,6 @@ class Tally:
     def coverage(self, share: ArrayLike) -> Floats:
         """The share of responders within the top `share` of the list."""
         return np.interp(np.asarray(share, dtype=float), *self.vccc())
-
-    def lift(self, bands: int = 10) -> Floats:
-        """Each equal band's response rate over the average, best band first."""
-        return np.diff(self.coverage(np.linspace(0, 1, bands + 1))) * bands
 
     def hit_rate(self) -> float:
         """The share of right calls when as many rows are called responders as there were."""

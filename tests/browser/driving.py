@@ -89,3 +89,8 @@ def drag_slider(page, name, share):
 
 def headline(page):
     return page.get_by_test_id("stMain").locator("h3").first
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name).click()
+    settle(page)

@@ -79,7 +79,8 @@ def _choose_columns(sources: Mapping[str, Source]) -> dict[str, object]:
     usable: list[str] = []
     for schema in (tables.TABLE, tables.PEOPLE, tables.AREAS):
         if schema.name in sources and not (schema is tables.PEOPLE and "table" in sources):
-            for header in table_of(sources[schema.name], schema).reading.kinds:
+            kinds = table_of(sources[schema.name], schema).reading.kinds
+            for header in (header for header, kind in kinds.items() if kind != "skip"):
                 needs_tick = schema is tables.PEOPLE or is_sensitive(header)
                 (optional if needs_tick else usable).append(header)
     return _column_widgets(optional, usable, DonorSettings(), "new")

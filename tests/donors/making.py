@@ -1,0 +1,65 @@
+"""Small donor data for tests."""
+
+import datetime as dt
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from core.donors.households import household_numbers, street_key
+from core.donors.ranking import Ranking
+from core.donors.scorer import Doubt
+from core.donors.settings import DonorSettings
+from core.donors.study import run_study
+from core.donors.tables import SCHEMAS
+from core.files.load import parse_table
+
+QUICK = {"models": ("rfm", "logistic")}
+MAIL_DATE = dt.date(2025, 3, 1)
+
+
+def tables(**frames):
+    return {s.name: parse_table(frames[s.name], s) for s in SCHEMAS if s.name in frames}
+
+
+def study(frames, **settings):
+    return run_study(tables(**frames), DonorSettings(**QUICK | settings))
+
+
+def flat_table(rows=3000, seed=0):
+    rng = np.random.default_rng(seed)
+    recency, frequency = rng.integers(1, 60, rows), rng.poisson(3, rows) + 1
+    channel = rng.choice(["post", "web", "event"], rows)
+    monetary = rng.lognormal(3.5, 0.6, rows).round()
+    response = rng.random(rows) < expit(-1.8 - recency / 20 + frequency / 5 + (channel == "post"))
+    return pd.DataFrame(
+        {
+            "donor_id": [f"{n:05}" for n in range(rows)],
+            "response": response,
+            "amount": (response * monetary * rng.lognormal(0, 0.2, rows)).round(2),
+            "recency": recency,
+            "frequency": frequency,
+            "monetary": monetary,
+            "channel": channel,
+        }
+    )
+
+
+def ranking_of(doubt=None, **columns):
+    """A ranking with these donor columns, and plain values for the rest."""
+    donors = pd.DataFrame(columns)
+    size = len(donors)
+    usual = {
+        "donor_id": [f"d{n}" for n in range(size)],
+        "probability": np.linspace(0.5, 0.1, size),
+        "expected_gift": 20.0,
+        "segment": pd.Categorical(["Lead"] * size),
+    }
+    donors = donors.assign(**{name: value for name, value in usual.items() if name not in donors})
+    donors = donors.assign(score=1000 * donors["probability"], household=household_numbers(donors))
+    if "address" in donors:
+        donors["no_address"] = street_key(donors).isna()
+    values = pd.DataFrame({"Number of gifts": np.arange(size, dtype=np.float32)})
+    reasons = np.tile(np.int16([1, 0, 0]), (size, 1))
+    doubt = doubt or Doubt(responses=100, gift_variance=0.2)
+    return Ranking(donors, values, reasons, pd.DataFrame(), doubt, MAIL_DATE, False)

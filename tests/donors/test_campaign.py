@@ -1,0 +1,223 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from python_calamine import load_workbook
+
+from core.donors.campaign import exports
+from core.donors.campaign.audience import Fate, build_audience
+from core.donors.campaign.plan import Ladder, Plan, Targeting
+from core.donors.campaign.selection import select
+from core.donors.households import household_numbers
+from core.donors.people import mailing_details
+from core.errors import InputError
+from core.files.export import to_csv, to_excel
+from tests.donors.making import MAIL_DATE, ranking_of, tables
+
+# Each spelling with the house that it means.
+HOUSES = {
+    "1 Oak Street": 1,
+    "1 OAK ST.": 1,
+    "1 Oak St Apt 2": 2,
+    "1 Oak St #2": 2,
+    "9 Elm Rd": 3,
+    "5 Ash Way": 4,
+    "": None,
+    "Unknown": None,
+}
+rarely = st.sampled_from([False, False, False, True])
+donors = st.lists(
+    st.fixed_dictionaries(
+        {
+            "probability": st.sampled_from([0.0, 0.01, 0.05, 0.3]),
+            "expected_gift": st.sampled_from([5.0, 50.0]),
+            "address": st.sampled_from(list(HOUSES))
+            | st.integers(10, 99).map("{} Fir Lane".format),
+            **dict.fromkeys(
+                ["deceased", "do_not_mail", "major", "monthly", "never", "always"], rarely
+            ),
+        }
+    ),
+    min_size=1,
+    max_size=30,
+)
+plans = st.builds(
+    Plan,
+    cost_per_piece=st.sampled_from([0.1, 0.37, 2.0]),
+    fixed_cost=st.sampled_from([0, 1.5]),
+    cut=st.sampled_from(["break-even", "budget", "size"]),
+    budget=st.integers(0, 100).map(lambda n: n / 10),
+    size=st.integers(0, 20),
+    control_share=st.sampled_from([0, 0.3]),
+    sample_size=st.integers(0, 4),
+    seed=st.integers(0, 5),
+)
+
+
+def planned(ranking, plan=None, **targeting):
+    return select(build_audience(ranking, Targeting(**targeting)), plan or Plan())
+
+
+def mailed(*arguments, **targeting):
+    return exports.mail_file(planned(*arguments, **targeting))["donor_id"].tolist()
+
+
+@given(donors, plans, st.booleans(), st.sampled_from(["net", "response"]))
+def test_what_every_campaign_promises(rows, plan, skip_monthly, order):
+    ranking = ranking_of(**pd.DataFrame(rows))
+    people = ranking.donors.set_index("donor_id")
+    never, always = (tuple(people.index[people[name]]) for name in ("never", "always"))
+    selection = planned(
+        ranking,
+        plan,
+        never_mail=never,
+        always_mail=always,
+        skip_monthly_givers=skip_monthly,
+        order=order,
+    )
+    mail, control, excluded = (
+        file(selection)["donor_id"].tolist()
+        for file in (exports.mail_file, exports.control_file, exports.excluded_file)
+    )
+    house = people["address"].map(lambda address: HOUSES.get(address, address))
+    barred = people["deceased"] | people["do_not_mail"] | people["never"] | house.isna()
+    held = barred | (~people["always"] & (people["major"] | (skip_monthly & people["monthly"])))
+
+    assert sorted(mail + control + excluded) == sorted(people.index)
+    assert not held[mail + control].any()
+    assert not barred[exports.major_donor_file(selection)["donor_id"]].any()
+    assert exports.internal_file(selection)["donor_id"].tolist() == mail
+    assert exports.contact_log(selection, MAIL_DATE)["donor_id"].tolist() == mail
+    assert house[mail + control].is_unique
+    assert not people["always"][control].any()
+    if plan.cut == "budget":
+        assert plan.cost(len(mail)) <= plan.budget + 1e-9
+    if plan.cut == "size":
+        assert len(mail) <= plan.size
+    if plan.cut == "size" and not plan.control_share:
+        assert len(mail) == min(plan.size, house[~held].nunique())
+    if plan.cut == "break-even":
+        assert set(house[people["always"] & ~barred]) <= set(house[mail])
+
+
+def test_the_cut_and_the_order_by_hand():
+    ranking = ranking_of(probability=[0.1, 0.02, 0.04, 0.01], expected_gift=[10, 100, 10, 20])
+    assert mailed(ranking) == ["d1", "d0"]
+    assert mailed(ranking, Plan(cut="size", size=2), order="response") == ["d0", "d2"]
+    assert mailed(ranking, Plan(fixed_cost=2.01)) == []
+    assert len(mailed(ranking, Plan(cut="budget", budget=0.3, cost_per_piece=0.1))) == 3
+
+
+def test_filters_on_dates():
+    last = pd.to_datetime(
+        ["2025-02-20", "2024-07-01", "2024-06-30", "2023-07-01", "2023-06-30", None]
+    )
+    ranking = ranking_of(last_gift_date=last, last_contact_date=last[::-1])
+    assert mailed(ranking, givers="last-year", fiscal_year_start=7) == ["d2", "d3"]
+    assert mailed(ranking, givers="earlier-years", fiscal_year_start=7) == ["d4"]
+    assert mailed(ranking, givers="last-year") == ["d1", "d2"]
+    assert "d0" not in mailed(ranking, gave_within_days=9)
+    assert "d0" in mailed(ranking, gave_within_days=8)
+    assert planned(ranking, mailed_within_days=30).fates()[5] == Fate.MAILED_RECENTLY
+
+
+def test_a_filter_or_list_that_cannot_work_is_refused():
+    ranking = ranking_of(probability=[0.1])
+    with pytest.raises(InputError, match="needs a contact log"):
+        planned(ranking, mailed_within_days=30)
+    with pytest.raises(InputError, match="would exclude nobody"):
+        planned(ranking, never_mail=("123",))
+
+
+def test_households():
+    people = pd.DataFrame(
+        [
+            ("12 North Main Street", "Salem", "01970", None, "a"),
+            ("12 n. main st", "SALEM", "1970", None, "a"),
+            ("12 N Main St", "Salem", None, None, "a"),
+            ("12 N Main St", "Salem", "01970-1234", "H1", "a"),
+            ("Summer cottage", "Truro", "02666", "H1", "a"),
+            ("12 N Main St", "Dover", "03820", None, "b"),
+            ("3 Rue d'Été", "Lyon", "69001", "0", "c"),
+            ("3 rue dete", "Lyon", "69001", None, "c"),
+            ("4 Elm St", "Dover", "03820", "H2", "d"),
+            ("4 Elm St", "Dover", "03820", "H3", "e"),
+            (None, "Dover", "03820", "0", "f"),
+            (None, "Dover", "03820", None, "g"),
+            ("n/a", "Dover", "03820", None, "h"),
+            ("N/A", "Dover", "03820", None, "i"),
+        ],
+        columns=["address", "city", "postcode", "household_id", "home"],
+        dtype="str",
+    )
+    assert (
+        pd.factorize(household_numbers(people))[0].tolist()
+        == pd.factorize(people["home"])[0].tolist()
+    )
+
+
+def test_any_sign_of_death_stops_the_mail():
+    people = pd.DataFrame(
+        {"donor_id": list("aabcde"), "Deceased": ["No", "Yes", "2021-03-04", "", "no", "Died 2019"]}
+    )
+    details = mailing_details(pd.Series(list("abcdez")), [tables(people=people)["people"].rows])
+    assert details["deceased"].tolist() == [True, True, False, False, True, False]
+
+
+def test_groups_are_seeded_and_random():
+    ranking = ranking_of(probability=np.linspace(0.5, 0.1, 20_000))
+    plan = Plan(cut="size", size=9500, control_share=0.1, sample_size=500)
+    selection = planned(ranking, plan)
+    assert (selection.main, len(selection.sample)) == (9000, 500)
+    assert len(selection.control) == pytest.approx(1000, abs=100)
+    assert selection.control.mean() == pytest.approx(5000, abs=300)
+    assert selection.sample.mean() == pytest.approx(15_000, abs=400)
+    np.testing.assert_array_equal(planned(ranking, plan).control, selection.control)
+    redrawn = planned(ranking, plan.model_copy(update={"seed": 1}))
+    assert len(np.intersect1d(redrawn.control, selection.control)) < 200
+
+
+def test_the_ask_ladder_by_hand():
+    past = pd.DataFrame({"last_gift": [3, 22, 100, np.nan], "largest_gift": 40.0})
+    assert exports.ask_ladder(past, Ladder()).values.tolist() == [
+        [10, 15, 20],
+        [25, 35, 45],
+        [100, 150, 200],
+        [10, 15, 20],
+    ]
+    ladder = Ladder(base="largest_gift", multiples=[1.1], step=1)
+    assert exports.ask_ladder(past, ladder)["ask_1"].tolist() == [44] * 4
+
+
+def test_the_mail_file_is_safe_to_open_and_has_no_scores():
+    ranking = ranking_of(
+        donor_id=["007", "008"],
+        name=["=1+1", "Zoë"],
+        address=["1 Oak St", "2 Oak St"],
+        postcode=["02134", "00501"],
+        segment=pd.Categorical(["Lapsed", "Lap dogs"]),
+    )
+    selection = planned(ranking, Plan(cut="size", size=2, sample_size=1, code="SP25"))
+    mail = exports.mail_file(selection)
+    assert list(mail) == [
+        "donor_id",
+        "name",
+        "address",
+        "postcode",
+        "ask_1",
+        "ask_2",
+        "ask_3",
+        "source_code",
+    ]
+    assert mail["source_code"].tolist() == ["SP25-LAP2", "SP25-LAP-T"]
+    assert to_csv(mail).decode("utf-8-sig").splitlines()[1].startswith("007,'=1+1,1 Oak St,02134,")
+    sheet = load_workbook(io.BytesIO(to_excel(mail))).get_sheet_by_index(0, load_merged_cells=False)
+    assert sheet.to_python()[1][:4] == ["007", "=1+1", "1 Oak St", "02134"]
+    internal = exports.internal_file(selection).iloc[1]
+    assert (internal["expected_net"], internal["reason_1"]) == (
+        1.5,
+        "Number of gifts: 1 (raises the score)",
+    )

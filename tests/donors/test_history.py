@@ -1,0 +1,180 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from core.donors.history import segments, to_days
+from core.donors.logs import join_logs
+from core.donors.prepare import prepare
+from core.donors.settings import DonorSettings
+from core.errors import InputError
+from core.files.table import Reading, Table, listed
+from tests.donors.making import tables
+
+START = pd.Timestamp("2020-01-01")
+donor, day, campaign = (
+    st.sampled_from("abc"),
+    st.integers(0, 40).map(lambda n: 20 * n),
+    st.sampled_from(["X", "Y", None]),
+)
+gift_logs = st.lists(
+    st.tuples(donor, day, st.sampled_from([5.0, 10.1, 80.0]), campaign), min_size=1, max_size=15
+)
+contact_logs = st.lists(
+    st.tuples(donor, day, campaign), min_size=1, max_size=15, unique_by=lambda c: c[:2]
+)
+
+
+def log(rows, *columns):
+    frame = pd.DataFrame(rows, columns=["donor_id", "date", *columns])
+    return frame.assign(date=START + pd.to_timedelta(frame["date"], "D"))
+
+
+def joined(gifts, contacts):
+    # One shared campaign, so that the logs count as naming the same ones.
+    frames = {
+        "gifts": log([*gifts, ("z", 0, 1.0, "X")], "amount", "campaign"),
+        "contacts": log([*contacts, ("z", 0, "X")], "campaign"),
+    }
+    parsed = {
+        n: Table(f.astype({"campaign": "str"}), listed(), len(f), Reading())
+        for n, f in frames.items()
+    }
+    return join_logs(parsed, window=60)
+
+
+def features_on(logs, name, on):
+    position = np.flatnonzero(logs.donor_ids == name)
+    return logs.history.features(position, to_days([START]) + on).iloc[0]
+
+
+def answered_contact(gift, contacts):
+    name, on, _, named = gift
+    open_ = [c for c in contacts if c[0] == name and 0 <= on - c[1] <= 60]
+    if named:
+        open_ = [c for c in open_ if c[2] == named] or [c for c in open_ if c[2] is None]
+    return max(open_, key=lambda c: c[1], default=None)
+
+
+def features_by_loop(gifts, contacts, name, on):
+    given = sorted((g for g in gifts if g[0] == name and g[1] < on), key=lambda g: g[1:3])
+    days, amounts = [g[1] for g in given], [g[2] for g in given]
+    sent = sorted(c[1] for c in contacts if c[0] == name and c[1] < on)
+    answered = {answered_contact(g, contacts) for g in given} - {None}
+    return {
+        "Days since last gift": on - days[-1] if days else np.nan,
+        "Number of gifts": len(days),
+        "Total given": sum(amounts),
+        "Average gift": np.mean(amounts) if days else np.nan,
+        "Last gift": amounts[-1] if days else np.nan,
+        "Largest gift": max(amounts, default=np.nan),
+        "Days between gifts": np.diff(days).mean() if len(days) > 1 else np.nan,
+        "Days since first gift": on - days[0] if days else np.nan,
+        "Gifts in the last year": sum(d >= on - 365 for d in days),
+        "Gifts this season last year": sum(0 <= d - (on - 365) <= 60 for d in days),
+        "Contacts since last gift": sum(d > max(days, default=-1) for d in sent),
+        "Days since last contact": on - sent[-1] if sent else np.nan,
+        "Days between contacts": np.diff(sent).mean() if len(sent) > 1 else np.nan,
+        "Past response rate": len(answered) / len(sent) if sent else np.nan,
+    }
+
+
+@settings(max_examples=50)
+@given(gift_logs, contact_logs)
+def test_responses_and_features_equal_a_plain_loop(gifts, contacts):
+    logs = joined(gifts, contacts)
+    for contact, brought_in in zip(
+        sorted(contacts, key=lambda c: c[:2]), logs.brought_in, strict=False
+    ):
+        assert brought_in == pytest.approx(
+            sum(g[2] for g in gifts if answered_contact(g, contacts) == contact)
+        )
+        found = features_on(logs, *contact[:2]).drop("Season").to_dict()
+        assert found == pytest.approx(
+            features_by_loop(gifts, contacts, *contact[:2]), nan_ok=True, rel=1e-6
+        )
+
+
+@settings(max_examples=50)
+@given(gift_logs, contact_logs, gift_logs, contact_logs)
+def test_nothing_from_a_contacts_day_on_reaches_its_features(gifts, contacts, other_gifts, others):
+    name, on, _ = contacts[0]
+
+    def rewritten(past, future):
+        return [e for e in past if e[1] < on] + [e for e in future if e[1] >= on]
+
+    changed = joined(rewritten(gifts, other_gifts), [*rewritten(contacts, others), contacts[0]])
+    pd.testing.assert_series_equal(
+        features_on(changed, name, on),
+        features_on(joined(gifts, contacts), name, on),
+        check_exact=True,
+    )
+
+
+def test_the_season_is_last_years_share_of_gifts_in_this_window():
+    gifts = [
+        ("a", 40, 5.0, None),
+        ("b", 90, 5.0, None),
+        ("b", 200, 5.0, None),
+        ("c", 399, 5.0, None),
+    ]
+    logs = joined(gifts, [("a", 400, None)])
+    assert features_on(logs, "a", 400)["Season"] == 0.5
+    assert np.isnan(features_on(logs, "a", 300)["Season"])
+
+
+def test_segments():
+    features = pd.DataFrame(
+        {"Days since last gift": [548, 547, 10, np.nan], "Number of gifts": [5, 2, 1, 0]}
+    )
+    assert list(segments(features)) == ["Lapsed", "Current supporter", "Lead", "Other"]
+
+
+def test_the_window_major_donors_and_open_contacts():
+    gifts = [("a", 10, 5), ("b", 100, 5), ("c", 101, 5), ("m", 20, 2500), ("z", 300, 5)]
+    contacts = [*((name, 10) for name in "abcm"), ("m", 21), ("a", 210), ("a", 211), ("a", 10)]
+    prepared = prepare(tables(gifts=log(gifts, "amount"), contacts=log(contacts)), DonorSettings())
+    assert prepared.cases.rows[["donor", "response", "amount"]].values.tolist() == [
+        [0, True, 5],  # On the day of the contact.
+        [0, False, 0],
+        [1, True, 5],  # On the window's last day.
+        [2, False, 0],
+        [3, True, 1000],
+    ]
+    assert prepared.tables["contacts"].left_out.set_index("row")["reason"].to_dict() == {
+        6: "Already a major donor",
+        8: "Too recent to know the response",
+        9: "Repeats another contact",
+    }
+    assert prepared.prospects.donors["major"].tolist() == [False, False, False, True, False]
+    assert prepared.prospects.mail_date == (START + pd.Timedelta(days=301)).date()
+
+
+def test_logs_that_name_different_campaigns_are_matched_by_date():
+    gifts = log([("a", 15, 5, "Annual fund"), ("a", 300, 5, None)], "amount", "campaign")
+    prepared = prepare(
+        tables(gifts=gifts, contacts=log([("a", 10, "SPR20")], "campaign")), DonorSettings()
+    )
+    assert prepared.cases.response.tolist() == [True]
+    assert "matched to contacts by date" in prepared.notes[0]
+
+
+def test_snapshots_stand_one_window_apart_and_count_each_gift_once():
+    gifts = log([("a", 0, 5), ("a", 20, 7), ("b", 19, 9), ("b", 29, 11)], "amount")
+    rows = prepare(tables(gifts=gifts), DonorSettings(window=10)).cases.rows
+    found = zip(rows["donor"], (rows["date"] - START).dt.days, rows["amount"], strict=True)
+    assert list(found) == [(0, 10, 0), (0, 20, 7), (1, 20, 11)]
+
+
+def test_a_mistyped_year_adds_no_empty_months(charity):
+    gifts = charity["gifts"][charity["gifts"]["date"] < "2023-06-01"]
+    typo = pd.concat([gifts, gifts[:1].assign(date=pd.Timestamp("2025-05-01"))])
+    clean, mistyped = (prepare(tables(gifts=g), DonorSettings()) for g in (gifts, typo))
+    pd.testing.assert_frame_equal(mistyped.cases.rows, clean.cases.rows)
+    assert "Check their dates" in mistyped.notes[-1]
+
+
+def test_a_mail_date_inside_the_logs_is_refused(charity):
+    with pytest.raises(InputError, match="mail date must come after"):
+        prepare(tables(gifts=charity["gifts"]), DonorSettings(mail_date="2024-01-01"))
