@@ -3,19 +3,18 @@
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
 import pandas as pd
 
-from core.models.predictive_fit import largest_reliable_k, leave_one_out
 from core.models.sampler import Effort, summarise
 from core.progress import Progress
 from core.values import Flags, Floats, Ints
+from core.video.criteria import criteria_of
 from core.video.design import Design
 from core.video.exposures import Exposures
 from core.video.fit import Fit, fit_panel
 from core.video.flow import flow_of
 from core.video.panel import Panel
-from core.video.posterior import Posterior, mean_chance
+from core.video.posterior import Posterior
 from core.video.result import FittedModel
 from core.video.settings import VideoSettings
 
@@ -70,7 +69,7 @@ def assess(
     fit = training.fit(model, settings, progress.part(0, 0.9), f"Fitting the {model} model")
     progress(f"Checking the {model} model", 0.9)
     design, panel = training.design, training.panel(model, settings.random_slopes)
-    dic, loo, unreliable = criteria(fit.posterior, panel)
+    criteria = criteria_of(fit.posterior, panel, settings.seed)
     coefficients = summarise(design.names, design.per_unit(fit.means))
     spreads = fit.spreads / design.scales[: panel.varying]
     rows = training.matrix, training.visitor, training.used
@@ -82,25 +81,9 @@ def assess(
         else coefficients[:0],
         health=fit.health,
         seconds=fit.seconds,
-        dic=dic,
-        loo=loo,
-        unreliable=unreliable,
+        dic=criteria.dic,
+        loo=criteria.loo,
+        unreliable=criteria.unreliable,
         chances=training.predict(fit.posterior, ~training.used),
         flow=flow_of(fit, design, *rows, settings.flow_sign) if model == "flow" else None,
     )
-
-
-def criteria(posterior: Posterior, panel: Panel) -> tuple[float, Floats, int]:
-    """DIC (Spiegelhalter et al. 2002), each row's PSIS-LOO score, and how many are unreliable."""
-    mean_noise = posterior.population.noise.mean(keepdims=True)
-    dic, scores, unreliable = 0.0, [], 0
-    for rows in posterior.batches(len(panel.design)):
-        odds = posterior.log_odds(panel.design[rows], panel.visitor[rows])
-        odds *= np.where(panel.clicked[rows], 1, -1)[:, None]
-        likelihood = posterior.chances(odds)
-        at_the_mean = mean_chance(odds.mean(axis=1), mean_noise)
-        dic += 2 * np.log(at_the_mean).sum() - 4 * np.log(likelihood).mean(axis=1).sum()
-        loo = leave_one_out(likelihood)
-        scores.append(loo.elpd)
-        unreliable += int((loo.pareto_k > largest_reliable_k(posterior.draws)).sum())
-    return dic, np.concatenate(scores), unreliable

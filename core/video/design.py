@@ -86,9 +86,13 @@ class Design:
         ]
         return np.column_stack([np.ones(len(covariates)), *scaled])
 
-    def situation(self, values: Mapping[str, float]) -> Floats:
-        """One row, from values by term. The terms that aren't named are at their mean."""
-        return np.array([1, *(term.scaled(values.get(term.name, np.nan)) for term in self.terms)])
+    def with_values(self, matrix: Floats, values: Mapping[str, float]) -> Floats:
+        """A copy in which the named terms have these values, in their own units, in every row."""
+        changed = matrix.copy()
+        for column, term in enumerate(self.terms, 1):
+            if term.name in values:
+                changed[:, column] = term.scaled(values[term.name])
+        return changed
 
     @property
     def scales(self) -> Floats:

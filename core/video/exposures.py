@@ -1,7 +1,7 @@
 """The table that every video study starts from: one row for each ad shown."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,8 @@ from core.files.table import Table
 from core.values import Flags, Ints
 from core.video.covariates import Block
 
+LAST_NUMBER = 10
+
 
 @dataclass(frozen=True)
 class Exposures:
@@ -17,7 +19,8 @@ class Exposures:
 
     `rows` has `visitor_id` and `clicked` and, where known, `session` (1 for a visitor's first),
     `time` and `left`. `covariates` has the same index, and numbers or text; NaN is unknown.
-    `removed` has `step`, `applied`, `rows` (of the file) and `exposures`.
+    `removed` has `step`, `applied`, `rows` (of the file) and `exposures`. A ready table's
+    `units` aren't known.
     """
 
     rows: pd.DataFrame
@@ -25,6 +28,7 @@ class Exposures:
     blocks: dict[str, Block]
     removed: pd.DataFrame
     notes: tuple[str, ...]
+    units: dict[str, str] = field(default_factory=dict)
 
     @property
     def clicked(self) -> Flags:
@@ -44,10 +48,10 @@ class Exposures:
         columns = ["mean", "sd", "min", "median", "max", "unknown"]
         return figures[columns].reset_index(names="variable")
 
-    def leaving(self, most: int = 10) -> pd.DataFrame:
+    def leaving(self) -> pd.DataFrame:
         """`exposures` and how many `left`, by the ad's `number` in its session.
 
-        The last number stands for all from there on. Empty if the data doesn't tell.
+        LAST_NUMBER stands for all from there on. Empty if the data doesn't tell.
         """
         if "left" in self.rows and "NumberOfExposures" in self.covariates:
             earlier = self.covariates["NumberOfExposures"]
@@ -56,7 +60,7 @@ class Exposures:
             number = self.rows.groupby(["visitor_id", "session"])["time"].rank(method="min")
         else:
             return pd.DataFrame(columns=["number", "exposures", "left"], dtype=int)
-        groups = self.rows["left"].astype(float).groupby(number.round().clip(upper=most))
+        groups = self.rows["left"].astype(float).groupby(number.round().clip(upper=LAST_NUMBER))
         counts = groups.agg(exposures="count", left="sum").query("exposures > 0")
         return counts.reset_index(names="number").astype(int)
 

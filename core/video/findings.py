@@ -55,8 +55,7 @@ def findings_of(
     replayed = np.linspace(0, len(matrix) - 1, min(len(matrix), _MOST_ROWS), dtype=int)
 
     def click_rate(situation: Mapping[str, float]) -> Floats:
-        changed, columns = matrix[replayed], [design.names.index(name) for name in situation]
-        changed[:, columns] = design.situation(situation)[columns]
+        changed = design.with_values(matrix[replayed], situation)
         return posterior.chances(posterior.log_odds(changed, visitor[replayed])).mean(axis=0)
 
     rows = []

@@ -49,6 +49,7 @@ def log_exposures(tables: Mapping[str, Table], settings: VideoSettings) -> Expos
         blocks={name: COVARIATES[name].block for name in names},
         removed=removal_table(table, filters),
         notes=tuple(notes),
+        units={name: COVARIATES[name].unit for name in names},
     )
 
 

@@ -11,7 +11,7 @@ from core.values import Floats, Ints
 from core.video.panel import NOISE_NODES, NOISE_WEIGHTS
 
 _CELLS_AT_ONCE = 1_000_000
-_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(41)
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(31)
 
 
 @dataclass(frozen=True)
@@ -22,12 +22,20 @@ class Population:
     spreads: Floats
     noise: Floats
 
-    def click_rate(self, situation: Floats) -> Floats:
-        """Each draw's rate over all visitors, in one situation shaped (terms,)."""
-        varying = situation[: self.spreads.shape[1]]
-        spread = np.sqrt(self.spreads**2 @ varying**2 + self.noise**2)
-        odds = (self.means @ situation)[:, None] + spread[:, None] * _NODES
-        return expit(odds) @ _WEIGHTS / _WEIGHTS.sum()
+    def click_rate(self, situations: Floats) -> Floats:
+        """Each draw's rate over all visitors and over situations shaped (rows, terms)."""
+        varying = situations[:, : self.spreads.shape[1]]
+        odds, spread = (
+            situations @ self.means.T,
+            np.sqrt(varying**2 @ self.spreads.T**2 + self.noise**2),
+        )
+        rates = [expit(odds + node * spread).mean(axis=0) for node in _NODES]
+        return np.average(rates, axis=0, weights=_WEIGHTS)
+
+    def representative(self, design: Floats, rows: int) -> Floats:
+        """A few rows that stand for all: evenly spaced, from the least clicked to the most."""
+        order = np.argsort(design @ self.means.mean(axis=0), kind="stable")
+        return design[order[((np.arange(rows) + 0.5) / rows * len(order)).astype(int)]]
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ _SUSPICIOUS_AUC = 0.98
 @dataclass(frozen=True)
 class Plan:
     split: Split
+    models: tuple[str, ...]
     notes: tuple[str, ...]
 
 
@@ -50,7 +51,7 @@ def build_exposures(tables: Mapping[str, Table], settings: VideoSettings) -> Exp
 
 
 def plan_study(exposures: Exposures, settings: VideoSettings) -> Plan:
-    """The hold-out, and what the user should know before any fit."""
+    """The hold-out, the models that the data can support, and what the user should know."""
     _check_size(len(exposures.rows), MOST_EXPOSURES, "ads")
     split = hold_out(exposures.rows, settings.seed)
     if settings.explain_only:
@@ -67,7 +68,14 @@ def plan_study(exposures: Exposures, settings: VideoSettings) -> Plan:
             f"{quoted(settings.flow_sign)} can't set the direction of flow. "
             f"The signs of flow in this data: {listing(signs) or 'none'}."
         )
-    return Plan(split, (*exposures.notes, *design.notes, *_cautions(exposures, design, split)))
+    notes = (*exposures.notes, *design.notes, *_cautions(exposures, design, split))
+    if exposures.rows["visitor_id"][training].duplicated().any():
+        return Plan(split, settings.models, notes)
+    alone = (
+        "No visitor has two ads in the training part, so nothing shows how visitors differ. "
+        "Only the null model is fitted."
+    )
+    return Plan(split, ("null",), (alone, *notes))
 
 
 def _check_size(rows: int, limit: int, noun: str) -> None:
@@ -98,8 +106,6 @@ def _cautions(exposures: Exposures, design: Design, split: Split) -> list[str]:
             f"{clicked.sum()} training clicks are few for {len(design.terms)} covariates, "
             "so expect wide intervals."
         )
-    if not exposures.rows["visitor_id"][training].duplicated().any():
-        notes.append("Every visitor has one ad, so the data can't show how visitors differ.")
     if split.held_out.any() and not exposures.clicked[split.held_out].any():
         notes.append("The hold-out has no clicks, so the models' ranking can't be tested.")
     return notes

@@ -25,7 +25,7 @@ from core.video.visitors import rank_visitors
 from core.wording import listing
 
 # Nearly all unreliable rows are clicks, so PSIS-LOO's failures are counted against those.
-_MOST_UNRELIABLE_PER_CLICK = 0.05
+_MOST_UNRELIABLE_PER_CLICK = 0.02
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def run_study(
 
     models: dict[str, FittedModel] = {}
     start = 0.02
-    for name in settings.models:
+    for name in plan.models:
         end = start + (0.04 if name == "null" else 0.25)
         work = partial(assess, training, name, settings, progress.part(start, end))
         models[name], start = checkpoints.recall(_key(name, settings), FittedModel, work), end

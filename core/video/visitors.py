@@ -1,5 +1,7 @@
 """Visitors ranked by their own coefficients, as Chang (2013, chapter 5) proposes."""
 
+from functools import reduce
+
 import numpy as np
 import pandas as pd
 
@@ -11,6 +13,7 @@ from core.video.posterior import Posterior
 PROPENSITY, SENSITIVITY = "propensity", "sensitivity_"
 # A term describes the person, not the moment, if this little of its variance is within visitors.
 _PERSONAL_SHARE = 0.05
+_MOMENTS = 16
 
 
 def rank_visitors(
@@ -23,10 +26,12 @@ def rank_visitors(
 ) -> pd.DataFrame:
     """`rank`, `visitor_id`, `exposures`, `clicks`, then measures, each with `_low` and `_high`.
 
-    `propensity` is the chance of a click in the average situation. `sensitivity_<term>` is the
-    visitor's own coefficient, in log-odds per unit, for each term that varies by visitor.
+    `propensity` is the chance of a click, over one mix of moments for all. `sensitivity_<term>`
+    is the visitor's own coefficient, in log-odds per unit, for each term that varies by visitor.
     """
-    situations, everyone = _situations(matrix, visitor), np.arange(len(ids))
+    everyone = np.arange(len(ids))
+    usual, personal = _personal_terms(matrix, visitor)
+    moments = posterior.population.representative(matrix * ~personal, _MOMENTS)
     table = {
         "visitor_id": ids,
         "exposures": np.bincount(visitor),
@@ -35,7 +40,9 @@ def rank_visitors(
 
     def draws(column: int, who: Ints) -> Floats:
         if column == 0:
-            return posterior.chances(posterior.log_odds(situations[who], who))
+            situations = (moment + usual[who] * personal for moment in moments)
+            each = (posterior.chances(posterior.log_odds(rows, who)) for rows in situations)
+            return reduce(np.add, each) / _MOMENTS
         own = posterior.population.means[:, column] + posterior.deviations[column, who]
         return own / design.scales[column]
 
@@ -55,9 +62,8 @@ def ranked_by(visitors: pd.DataFrame, measure: str, highest_first: bool = True) 
     return ranked.sort_values(["rank", "visitor_id"], ignore_index=True)
 
 
-def _situations(matrix: Floats, visitor: Ints) -> Floats:
-    """The average exposure for each visitor, but with their own gender, age and the like."""
+def _personal_terms(matrix: Floats, visitor: Ints) -> tuple[Floats, Flags]:
+    """Each visitor's mean of each term, and which terms are theirs, such as gender and age."""
     own = pd.DataFrame(matrix).groupby(visitor).mean().to_numpy()
     within = ((matrix - own[visitor]) ** 2).sum(axis=0) / max(len(matrix) - len(own), 1)
-    personal = (within < _PERSONAL_SHARE * matrix.var(axis=0)) & (len(matrix) > len(own))
-    return np.where(personal, own, matrix.mean(axis=0))
+    return own, (within < _PERSONAL_SHARE * matrix.var(axis=0)) & (len(matrix) > len(own))

@@ -7,7 +7,9 @@ import numpy as np
 
 from core.models.posterior import equal_tailed
 from core.values import Floats
-from core.video.result import Advice
+from core.video.result import VideoResult
+
+_ADS_REPLAYED = 200
 
 
 @dataclass(frozen=True)
@@ -17,18 +19,15 @@ class Estimate:
     high: float
 
 
-def what_if(
-    advice: Advice, situation: Mapping[str, float], baseline: Mapping[str, float]
-) -> tuple[Estimate, Estimate]:
-    """The click rate over all visitors in `situation`, and its relative change from `baseline`.
+def what_if(result: VideoResult, situation: Mapping[str, float]) -> tuple[Estimate, Estimate]:
+    """The click rate over all visitors in a situation, and its change from that of all ads.
 
-    Both give values by term; a term that isn't named is at its average.
+    `situation` gives values by term. The other terms keep the mix that real ads have.
     """
-    rate, usual = (
-        advice.population.click_rate(advice.design.situation(values))
-        for values in (situation, baseline)
-    )
-    return _estimate(rate), _estimate(rate / usual - 1)
+    design, population = result.advice.design, result.advice.population
+    ads = population.representative(design.matrix(result.exposures.covariates), _ADS_REPLAYED)
+    rate = population.click_rate(design.with_values(ads, situation))
+    return _estimate(rate), _estimate(rate / population.click_rate(ads) - 1)
 
 
 def _estimate(draws: Floats) -> Estimate:

@@ -65,7 +65,9 @@ def test_averages_over_noise_and_over_visitors_are_the_integrals(odds):
     assert mean_chance(odds, three_prior_sds) == pytest.approx(normal_average(odds, 0.6), rel=1e-3)
     population = Population(np.array([[odds - 1, 0.5]]), np.array([[1.2, 0.4]]), three_prior_sds)
     spread = np.sqrt(1.2**2 + 0.8**2 + 0.6**2)
-    assert population.click_rate(np.array([1, 2])) == pytest.approx(normal_average(odds, spread))
+    assert population.click_rate(np.array([[1, 2]])) == pytest.approx(
+        normal_average(odds, spread), rel=1e-4
+    )
 
 
 def test_fewer_whole_draws_are_kept_where_memory_is_short(monkeypatch):

@@ -1,0 +1,238 @@
+"""The posterior's findings as advice, after Chang (2013, section 4.7)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from core.video.findings import TIMING
+from core.video.result import VideoResult
+from core.wording import count, listing, percent
+from dashboard.charts.blocks import Answer, Chart, Sheet, Stat
+from dashboard.charts.style import GUIDE, NO, YES, new_figure
+from dashboard.charts.video.intervals import change_in_words, name_rows, range_in_words, whiskers
+from dashboard.charts.video.reach import USUAL_SHARE_DROPPED, kept_stat, leaving_stat
+
+CANT_TELL = "The data can't tell"
+
+
+@dataclass(frozen=True)
+class _Topic:
+    """`moment` is where the finding's `after` holds; `contrast` takes its two values."""
+
+    question: str
+    moment: str
+    contrast: str
+    if_higher: str
+    if_lower: str
+
+
+_TOPICS = {
+    "NumberOfExposures": _Topic(
+        "Do more ads wear clicks out?",
+        "after several ads",
+        "After {after} rather than {before}",
+        "No: later ads do better",
+        "Yes: cap the ads in a session",
+    ),
+    TIMING: _Topic(
+        "Early or late in a session?",
+        "late in a session",
+        "Late in a session ({after}) rather than early ({before})",
+        "Late",
+        "Early",
+    ),
+    "VideoLength": _Topic(
+        "Before long or short videos?",
+        "before long videos",
+        "Before a long video ({after}) rather than a short one ({before})",
+        "Before long videos",
+        "Before short videos",
+    ),
+    "Replay": _Topic(
+        "Show an ad after a replay?",
+        "after a replay",
+        "After a replay",
+        "Yes: it is a good moment",
+        "It is a poor moment",
+    ),
+    "FromSearchEngine": _Topic(
+        "Show ads to visitors from search?",
+        "for visitors from search",
+        "For visitors from a search engine",
+        "Yes: they click more",
+        "They click less",
+    ),
+    "WatchTheVideoInFull": _Topic(
+        "Show an ad after a video watched in full?",
+        "after a video watched in full",
+        "After a video watched in full",
+        "Yes: it is a good moment",
+        "It is a poor moment",
+    ),
+}
+_FROM_HINDSIGHT = ("Replay", "WatchTheVideoInFull")
+
+
+@dataclass(frozen=True)
+class Tip:
+    question: str
+    verdict: str
+    evidence: str
+    clear: bool = False
+
+
+def tips(result: VideoResult) -> list[Tip]:
+    findings = _findings(result).set_index("topic")
+    return [
+        _tip(result, name, findings.loc[name])
+        if name in findings.index
+        else Tip(topic.question, CANT_TELL, f"It has no {_needed(name)} that varies.")
+        for name, topic in _TOPICS.items()
+    ]
+
+
+def advice_answer(result: VideoResult) -> Answer:
+    clear = _findings(result).query("clear").sort_values("strength", ascending=False)
+    if (named := clear[clear["topic"].isin(_TOPICS)]).empty:
+        named = clear
+    sides = {
+        word: listing(list(named.loc[rows, "moment"][:3]))
+        for word, rows in (("less", named["change"] < 0), ("more", named["change"] > 0))
+    }
+    clauses = [f"{word} often {moments}" for word, moments in sides.items() if moments]
+    clicked = result.exposures.clicked
+    stats = [
+        Stat(
+            "Click rate",
+            percent(clicked.mean(), 2),
+            f"{count(int(clicked.sum()), 'click')} on {count(len(clicked), 'ad')}",
+        )
+    ]
+    if len(named):
+        best = named.iloc[0]
+        likely = f"{best.moment}; likely {range_in_words(best.low, best.high)}"
+        stats.append(Stat("Clearest effect", change_in_words(best.change), likely))
+    stats += [*kept_stat(result, USUAL_SHARE_DROPPED), *leaving_stat(result)]
+    return Answer(
+        f"Ads are clicked {', and '.join(clauses)}."
+        if clauses
+        else "The data can't tell that any moment is better for an ad than another.",
+        tuple(stats),
+        "This run only explains: it uses what happened after each ad, which no ad server knows."
+        if result.explain_only
+        else "These are patterns in past ads, other things equal. Test a change on some visitors "
+        'before making it for all. "Likely" means a 95% interval.',
+    )
+
+
+def tips_sheet(result: VideoResult) -> Sheet:
+    rows = [(tip.question, tip.verdict, tip.evidence) for tip in tips(result)]
+    return Sheet("Advice", pd.DataFrame(rows, columns=["Question", "Answer", "Evidence"]))
+
+
+def effects_chart(result: VideoResult) -> Chart:
+    findings = _findings(result).sort_values("change", ignore_index=True)
+    figure = new_figure("Change in the click rate", "", height=130 + 30 * len(findings))
+    groups = (
+        ("Fewer clicks", NO, findings.query("clear and change < 0")),
+        ("More clicks", YES, findings.query("clear and change > 0")),
+        (CANT_TELL, GUIDE, findings.query("not clear")),
+    )
+    for name, colour, rows in groups:
+        figure.add_scatter(
+            x=1 + rows["change"],
+            y=rows.index,
+            error_x=whiskers(rows["change"], rows["low"], rows["high"]),
+            mode="markers",
+            marker={"color": colour, "size": 9},
+            name=name,
+            hovertext=[change_in_words(change) for change in rows["change"]],
+            hoverinfo="text",
+        )
+    ratios = [0.01, 0.1, 0.25, 0.5, 1, 2, 4, 10, 100]
+    ticks = ["-99%", "-90%", "-75%", "-50%", "none", "twice", "4 times", "10 times", "100 times"]
+    figure.update_xaxes(type="log", tickvals=ratios, ticktext=ticks)
+    figure.add_vline(x=1, line={"color": GUIDE, "width": 1})
+    name_rows(figure, list(findings["change_of"]))
+    reading = "Each line is a 95% interval. Where it crosses the upright, the data can't tell."
+    return Chart("Every effect on the click rate", reading, figure)
+
+
+def effects_sheet(result: VideoResult) -> Sheet:
+    columns = {
+        "change_of": "Situation",
+        "rate_before": "Click rate without",
+        "rate_after": "Click rate with",
+        "change": "Change",
+        "low": "Low",
+        "high": "High",
+        "clear": "Clear",
+    }
+    formats = dict.fromkeys(["Click rate without", "Click rate with"], "{:.2%}")
+    formats |= dict.fromkeys(["Change", "Low", "High"], "{:+.0%}")
+    return Sheet("The effects", _findings(result)[list(columns)].rename(columns=columns), formats)
+
+
+def _findings(result: VideoResult) -> pd.DataFrame:
+    """With whether each is `clear`, how far from no change it is, and its situation in words."""
+    findings = result.advice.findings
+    terms = {term.name: term for term in result.advice.design.terms}
+    changes, moments = [], []
+    for row in findings.itertuples():
+        term = terms[row.term]
+        span = (
+            f"{_amount(result, row.term, row.after)}, not {_amount(result, row.term, row.before)}"
+        )
+        change = term.label if term.binary else f"{term.label}: {span}"
+        changes.append("Late in a session, not early" if row.topic == TIMING else change)
+        own = f'with {"" if term.binary else "higher "}"{term.label}"'
+        usual = _TOPICS[row.topic].moment if row.topic in _TOPICS else own
+        moments.append(_timed(result, row.topic, usual))
+    ends = np.log1p(findings[["low", "high"]])
+    return findings.assign(
+        clear=findings["low"] * findings["high"] > 0,
+        strength=ends.sum(axis=1).abs() / (ends["high"] - ends["low"]),
+        change_of=changes,
+        moment=moments,
+    )
+
+
+def _tip(result: VideoResult, name: str, finding: pd.Series) -> Tip:
+    topic = _TOPICS[name]
+    values = {end: _amount(result, finding.term, finding[end], True) for end in ("before", "after")}
+    question, contrast = (
+        _timed(result, name, text) for text in (topic.question, topic.contrast.format(**values))
+    )
+    likely = range_in_words(finding.low, finding.high)
+    if not finding.clear:
+        return Tip(question, CANT_TELL, f"{contrast}, the click rate could be from {likely}.")
+    return Tip(
+        question,
+        topic.if_higher if finding.change > 0 else topic.if_lower,
+        f"{contrast}, the click rate is {change_in_words(finding.change)} (likely {likely}): "
+        f"{percent(finding.rate_after, 2)} against {percent(finding.rate_before, 2)}.",
+        clear=True,
+    )
+
+
+def _timed(result: VideoResult, topic: str, text: str) -> str:
+    """With the thesis's timing, these signs describe the video that followed the ad."""
+    if result.explain_only and topic in _FROM_HINDSIGHT:
+        return text.replace("after", "before").replace("After", "Before")
+    return text
+
+
+def _needed(topic: str) -> str:
+    return "measure of the time or depth of a session" if topic == TIMING else topic
+
+
+def _amount(result: VideoResult, term: str, value: float, named: bool = False) -> str:
+    """A covariate's value with its unit. With no known unit, `named` puts its name before it."""
+    unit = "ads" if term == "NumberOfExposures" else result.exposures.units.get(term)
+    if unit == "seconds" and value >= 120:
+        unit, value = "minutes", value / 60
+    if unit and (value >= 1 or value == 0):
+        return count(value, unit.removesuffix("s"))
+    number = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return f"{number} {unit}" if unit else f"{term} {number}" if named else number

@@ -1,0 +1,77 @@
+"""The form that asks for the click rate in one situation."""
+
+import streamlit as st
+
+from core.video.covariates import BLOCK_LABELS, BLOCKS
+from core.video.design import Term
+from core.video.result import VideoResult
+from core.video.what_if import what_if
+from core.wording import percent
+from dashboard.charts.blocks import Answer, Stat
+from dashboard.charts.video.intervals import change_in_words, range_in_words
+from dashboard.components.page import plain, show
+
+_EITHER, _OTHER = "Either", "Another value"
+_UNITS_NAMED = ("seconds", "minutes", "days")
+
+
+def what_if_form(result: VideoResult, key: str) -> None:
+    """Inputs stay within what the data has seen. One that is left open keeps its real mix."""
+    answer = st.container()
+    situation: dict[str, float] = {}
+    for column, block in zip(st.columns(len(BLOCKS)), BLOCKS, strict=True):
+        terms = [term for term in result.advice.design.terms if term.block == block]
+        with column:
+            if terms:
+                st.caption(BLOCK_LABELS[block])
+            for covariate in dict.fromkeys(term.covariate for term in terms):
+                own = [term for term in terms if term.covariate == covariate]
+                if own[0].binary:
+                    situation |= _choice(own, f"{key} {covariate}")
+                else:
+                    situation |= _number(result, own[0], f"{key} {covariate}")
+
+    rate, change = what_if(result, situation)
+    stats = [
+        Stat("Click rate", percent(rate.median, 2), f"likely {rate.low:.2%} to {rate.high:.2%}")
+    ]
+    if situation:
+        likely = f"likely {range_in_words(change.low, change.high)}"
+        clear = change.low * change.high > 0
+        verdict = change_in_words(change.median) if clear else "Can't tell"
+        stats.append(Stat("Against all ads", verdict, likely))
+    with answer:
+        scope = "In this situation" if situation else "Over all situations"
+        sentence = f"{scope}, expect {1000 * rate.median:,.1f} clicks from 1,000 ads."
+        show(Answer(sentence, tuple(stats)))
+
+
+def _choice(terms: list[Term], key: str) -> dict[str, float]:
+    if terms[0].level is None:
+        options = (_EITHER, "Yes", "No")
+        chosen = st.radio(plain(terms[0].label), options, horizontal=True, key=key)
+        return {} if chosen == _EITHER else {terms[0].name: float(chosen == "Yes")}
+    place = st.selectbox(
+        plain(terms[0].covariate),
+        range(len(terms) + 1),
+        None,
+        lambda place: terms[place].level if place < len(terms) else _OTHER,
+        placeholder="Any",
+        key=key,
+    )
+    return {} if place is None else {term.name: float(n == place) for n, term in enumerate(terms)}
+
+
+def _number(result: VideoResult, term: Term, key: str) -> dict[str, float]:
+    values = result.exposures.covariates[term.name].dropna()
+    kind = int if (values % 1 == 0).all() and values.abs().max() < 2**53 else float
+    unit = result.exposures.units.get(term.name)
+    chosen = st.number_input(
+        plain(term.label + (f" ({unit})" if unit in _UNITS_NAMED else "")),
+        kind(values.min()),
+        kind(values.max()),
+        None,
+        placeholder=f"Any; typically {values.median():,g}",
+        key=key,
+    )
+    return {} if chosen is None else {term.name: chosen}

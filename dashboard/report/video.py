@@ -1,0 +1,46 @@
+"""The report of a video study."""
+
+from core.video.result import VideoResult
+from core.video.settings import MODEL_LABELS, VideoSettings
+from dashboard.charts.blocks import Block
+from dashboard.charts.posterior import health_sentence
+from dashboard.charts.video.advice import advice_answer, effects_chart, tips_sheet
+from dashboard.charts.video.coefficients import coefficient_blocks
+from dashboard.charts.video.data import data_answer, removed_sheets, summary_sheet
+from dashboard.charts.video.flow import flow_answer, signs_chart
+from dashboard.charts.video.models import fit_blocks, models_answer
+from dashboard.charts.video.reach import USUAL_SHARE_DROPPED, kept_chart, leaving_blocks
+from dashboard.charts.video.visitors import visitors_answer
+from dashboard.report.page import Report
+
+_LIMITS = (
+    "The effects are patterns in past ads. Unless ads were placed at random, something that the "
+    "data doesn't record may explain them.",
+    "Each interval is 95% on its own. Among twenty covariates with no effect, one may look clear.",
+    "A click isn't a sale, and an ad that isn't clicked may still be remembered.",
+)
+
+
+def build_report(result: VideoResult, settings: VideoSettings) -> Report:
+    advice: list[Block] = [advice_answer(result), tips_sheet(result)]
+    if len(result.advice.findings):
+        advice.append(effects_chart(result))
+    if result.tested:
+        advice.append(kept_chart(result, USUAL_SHARE_DROPPED))
+    flow: list[Block] = [flow_answer(result, settings.flow_sign)]
+    if result.flow:
+        flow.append(signs_chart(result, result.flow))
+    exposures = result.exposures
+    health = [
+        f"{MODEL_LABELS[n]} model. {health_sentence(m.health)}" for n, m in result.models.items()
+    ]
+    return Report(
+        sections={
+            "Advice": [*advice, *leaving_blocks(result)],
+            "Models": [models_answer(result), *fit_blocks(result), *coefficient_blocks(result)],
+            "Flow": flow,
+            "Visitors": [visitors_answer(result)],
+            "Data": [data_answer(exposures), summary_sheet(exposures), *removed_sheets(exposures)],
+        },
+        limits=(*_LIMITS, *result.notes, *health),
+    )

@@ -1,0 +1,74 @@
+import pandas as pd
+from playwright.sync_api import expect
+
+from benchmarks.kuairand import exposure_table
+from core.video.simulate import Rules, simulate_site
+from tests.browser.driving import (
+    click,
+    downloaded,
+    drag_slider,
+    go_to,
+    headline,
+    settle,
+    wait_for_result,
+)
+from tests.browser.uploading import choose, upload_and_confirm
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name).click()
+    settle(page)
+
+
+def test_from_a_player_log_to_advice_flow_and_a_list_of_visitors(page, tmp_path):
+    site = simulate_site(1500, 60, Rules(-1, {"WatchTheVideoInFull": -1.5}, 1.2, {}))
+    go_to(page, "video-data")
+    for label, table in (("Player log", site.events), ("Videos", site.videos)):
+        table.to_csv(tmp_path / f"{label}.csv", index=False)
+        upload_and_confirm(page, label, tmp_path / f"{label}.csv")
+    expect(headline(page)).to_contain_text(
+        f"1,500 ads drew {site.exposures['clicked'].sum()} clicks"
+    )
+    click(page, "Run the study")
+    wait_for_result(page)
+    expect(headline(page)).to_contain_text("less often after a video watched in full")
+
+    open_tab(page, "Show fewer ads")
+    drag_slider(page, "Share of ads to drop", 1)
+    expect(page.get_by_text("Dropping the weakest 95% of ads")).to_be_visible()
+    open_tab(page, "What if")
+    in_full = page.get_by_test_id("stRadio").filter(has_text="Watched the video in full")
+    in_full.get_by_text("Yes").click()
+    against = page.get_by_test_id("stMetric").filter(has_text="Against all ads")
+    expect(against).to_contain_text("lower")
+    open_tab(page, "Leaving")
+    expect(page.get_by_text("left during a session's first ad")).to_be_visible()
+
+    go_to(page, "video-models")
+    expect(page.get_by_text("Confusion matrices")).to_be_visible()
+    open_tab(page, "Coefficients")
+    expect(page.get_by_text("Coefficients side by side")).to_be_visible()
+    open_tab(page, "Flow")
+    expect(page.get_by_text("Visitors in flow click less.")).to_be_visible()
+    expect(page.get_by_text("Flow through one session")).to_be_visible()
+
+    go_to(page, "video-visitors")
+    choose(page, page, "Rank by", "Sensitivity to: Earlier ads in the session")
+    visitors = pd.read_csv(downloaded(page, "List as CSV"))
+    assert len(visitors) == 60
+    assert visitors["sensitivity_NumberOfExposures"].is_monotonic_decreasing
+
+
+def test_real_views_run_from_upload_to_advice(page, reference_data, tmp_path):
+    table = exposure_table(reference_data / "kuairand" / "views.csv.gz", visitors=400)
+    table.to_csv(tmp_path / "views.csv", index=False)
+    go_to(page, "video-data")
+    page.get_by_text("A table of ads shown").click()
+    settle(page)
+    upload_and_confirm(page, "Exposure table", tmp_path / "views.csv")
+    click(page, "Run the study")
+    wait_for_result(page)
+    totals = f"{table['clicked'].sum()} clicks on {len(table):,} ads"
+    expect(page.get_by_text(totals)).to_be_visible()
+    expect(page.get_by_text("Before a long video (VideoLength")).to_be_visible()
+    expect(page.get_by_text("It has no FromSearchEngine")).to_be_visible()
