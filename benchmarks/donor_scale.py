@@ -32,11 +32,12 @@ def write_files(folder: Path, donors: int) -> None:
             DATE '2020-02-01' + (91 * (4 * k + floor(4 * lot(n, k, 2))))::INT AS date
             FROM donors, range(5) AS years(k);
         COPY (SELECT donor_id, date FROM contacts ORDER BY lot(n, k, 3)) TO '{folder}/contacts.csv';
-        COPY (SELECT donor_id, date + (60 * lot(n, k, 4))::INT AS date, usual AS amount FROM contacts
+        COPY (SELECT donor_id, date + (60 * lot(n, k, 4))::INT AS date, usual AS amount
+                FROM contacts
                 WHERE lot(n, k, 5) < 0.01 + 0.16 * warmth
             UNION ALL SELECT donor_id, DATE '2018-01-01' + (2600 * lot(n, k, 6))::INT, usual
                 FROM contacts WHERE k = 0 OR lot(n, k, 7) < 0.6 * warmth) TO '{folder}/gifts.csv';
-        COPY (SELECT donor_id, (n // 1.05)::INT || ' Example Street' AS address, '02134' AS postcode,
+        COPY (SELECT donor_id, (n / 1.05)::INT || ' Example Street' AS address, 60601 AS postcode,
             lot(n, 0, 8) < 0.02 AS deceased FROM donors) TO '{folder}/people.csv';
     """)
 

@@ -199,7 +199,11 @@ def _varies(matrix: Matrix) -> bool:
 def _train_catboost(
     training: _Rows, stop: _Rows | int, report: _Report, seed: int, device: Device
 ) -> _Trained:
-    fit = partial(fit_classifier, *training, device=device, seed=seed, on_progress=report)
+    # More rows bear larger steps, and each tree costs more.
+    rate = float(np.clip(0.05 * (len(training[1]) / 50_000) ** 0.4, 0.05, 0.25))
+    fit = partial(
+        fit_classifier, *training, learning_rate=rate, device=device, seed=seed, on_progress=report
+    )
     if isinstance(stop, int):
         return _Trained(fit(trees=max(stop, 1)).trees)
     fitted = fit(stop)

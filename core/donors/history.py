@@ -1,6 +1,8 @@
 """What was known of a donor on a given day: only what happened strictly before it."""
 
 import datetime as dt
+import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -18,8 +20,8 @@ SEGMENTS = LAPSED, CURRENT, LEAD, OTHER = ("Lapsed", "Current supporter", "Lead"
 
 YEAR = 365
 _LAPSED_DAYS = 548  # 18 months
-# A donor's number and a day share one sortable integer. Days run from 1970, either way.
 _DAY_BITS = 24
+_BLOCK_ROWS = 32_768
 
 
 def to_days(dates: ArrayLike | dt.date | None) -> Ints:
@@ -30,24 +32,35 @@ def to_dates(days: ArrayLike) -> np.ndarray:
     return np.asarray(days).astype("datetime64[D]").astype("datetime64[us]")
 
 
+def event_keys(owner: ArrayLike, day: ArrayLike) -> Ints:
+    """One integer that sorts by owner and then by day. Days run from 1970, either way."""
+    return (np.asarray(owner) << _DAY_BITS) + np.asarray(day)
+
+
 @dataclass(frozen=True)
 class _Timeline:
     """Every donor's events, in order. A cursor is the position after a donor's earlier events."""
 
     keys: Ints
     days: Floats
+    starts: Ints
 
     @classmethod
     def of(cls, events: pd.DataFrame) -> Self:
-        day = events["day"].to_numpy()
-        return cls((events["donor"].to_numpy() << _DAY_BITS) + day, day.astype(float))
+        starts = np.concatenate([[0], np.cumsum(np.bincount(events["donor"]))])
+        return cls(
+            event_keys(events["donor"], events["day"]), events["day"].to_numpy(float), starts
+        )
 
     def cursor(self, donor: Ints, day: Ints) -> Ints:
-        return np.searchsorted(self.keys, (donor << _DAY_BITS) + day)
+        # Searching only the stretch that these donors own keeps it in the processor's cache.
+        ends = np.array([donor.min(initial=len(self.starts)), donor.max(initial=0) + 1])
+        first, last = self.starts.take(ends, mode="clip")
+        return first + np.searchsorted(self.keys[first:last], event_keys(donor, day))
 
     def span(self, donor: Ints, day: Ints) -> tuple[Ints, Ints]:
         """Where the events before `day` start and stop."""
-        return self.cursor(donor, np.array(-(1 << _DAY_BITS - 1))), self.cursor(donor, day)
+        return self.starts.take(donor, mode="clip"), self.cursor(donor, day)
 
 
 @dataclass(frozen=True)
@@ -64,10 +77,18 @@ class History:
 
     def features(self, donor: Ints, day: Ints) -> pd.DataFrame:
         """One row for each donor and day. Quickest with donors in order."""
-        features = self._giving(donor, day) | {SEASON: self._season(day)}
-        if len(self.contacts):
-            features |= self._contact(donor, day, features[RECENCY])
-        return pd.DataFrame(features, copy=False)
+        # One row fills the caches and names the columns; then the cores share the blocks.
+        blocks = [slice(start, start + _BLOCK_ROWS) for start in range(0, len(day), _BLOCK_ROWS)]
+        names = list(self._block(donor[:1], day[:1]))
+        features = np.empty((len(names), len(day)), dtype=np.float32)
+
+        def fill(rows: slice) -> None:
+            for column, values in enumerate(self._block(donor[rows], day[rows]).values()):
+                features[column, rows] = values
+
+        with ThreadPoolExecutor(os.cpu_count()) as cores:
+            list(cores.map(fill, blocks))
+        return pd.DataFrame(features.T, columns=names, copy=False)
 
     def gifts_between(self, donor: Ints, first_day: Ints, last_day: Ints) -> tuple[Ints, Floats]:
         """The number and the sum of each donor's gifts on those days and between them."""
@@ -81,6 +102,12 @@ class History:
         )
         return np.all([gifts > 0 for gifts in months], axis=0)
 
+    def _block(self, donor: Ints, day: Ints) -> dict[str, np.ndarray]:
+        features = self._giving(donor, day) | {SEASON: self._season(day)}
+        if len(self.contacts):
+            features |= self._contact(donor, day, features[RECENCY])
+        return features
+
     def _giving(self, donor: Ints, day: Ints) -> dict[str, np.ndarray]:
         start, stop = self._gifts.span(donor, day)
         gifts = stop - start
@@ -88,20 +115,18 @@ class History:
         total = (self._cents_before[stop] - self._cents_before[start]) / 100
         year_ago = day - YEAR
         season_end = np.minimum(year_ago + self.window, day - 1)
-        return _single(
-            {
-                RECENCY: day - last_day,
-                FREQUENCY: gifts,
-                MONETARY: total,
-                AVERAGE_GIFT: _per(total, gifts),
-                LAST_GIFT: _at(self.gifts["amount"].to_numpy(), stop - 1, gifts),
-                LARGEST_GIFT: _at(self._largest_so_far, stop - 1, gifts),
-                "Days between gifts": _per(last_day - first_day, gifts - 1),
-                "Days since first gift": day - first_day,
-                "Gifts in the last year": stop - self._gifts.cursor(donor, year_ago),
-                "Gifts this season last year": self.gifts_between(donor, year_ago, season_end)[0],
-            }
-        )
+        return {
+            RECENCY: day - last_day,
+            FREQUENCY: gifts,
+            MONETARY: total,
+            AVERAGE_GIFT: _per(total, gifts),
+            LAST_GIFT: _at(self.gifts["amount"].to_numpy(), stop - 1, gifts),
+            LARGEST_GIFT: _at(self._largest_so_far, stop - 1, gifts),
+            "Days between gifts": _per(last_day - first_day, gifts - 1),
+            "Days since first gift": day - first_day,
+            "Gifts in the last year": stop - self._gifts.cursor(donor, year_ago),
+            "Gifts this season last year": self.gifts_between(donor, year_ago, season_end)[0],
+        }
 
     def _contact(self, donor: Ints, day: Ints, since_gift: Floats) -> dict[str, np.ndarray]:
         start, stop = self._contacts.span(donor, day)
@@ -109,16 +134,12 @@ class History:
         first_day, last_day = (_at(self._contacts.days, at, contacts) for at in (start, stop - 1))
         after_gift = self._contacts.cursor(donor, day - np.nan_to_num(since_gift).astype(int) + 1)
         first_answer, after_answers = self._answers.span(donor, day)
-        return _single(
-            {
-                "Contacts since last gift": np.where(
-                    np.isnan(since_gift), contacts, stop - after_gift
-                ),
-                SINCE_CONTACT: day - last_day,
-                "Days between contacts": _per(last_day - first_day, contacts - 1),
-                "Past response rate": _per(after_answers - first_answer, contacts),
-            }
-        )
+        return {
+            "Contacts since last gift": np.where(np.isnan(since_gift), contacts, stop - after_gift),
+            SINCE_CONTACT: day - last_day,
+            "Days between contacts": _per(last_day - first_day, contacts - 1),
+            "Past response rate": _per(after_answers - first_answer, contacts),
+        }
 
     def _season(self, day: Ints) -> np.ndarray:
         """Of everyone's gifts in the past year, the share that came at this time of year."""
@@ -127,7 +148,7 @@ class History:
         season_over = np.minimum(year_ago + self.window + 1, days)
         start, middle, stop = np.searchsorted(self._gift_days, [year_ago, season_over, days])
         whole_year_seen = np.searchsorted(self._gift_days, year_ago, "right") > 0
-        return _per(middle - start, (stop - start) * whole_year_seen).astype(np.float32)[place]
+        return _per(middle - start, (stop - start) * whole_year_seen)[place]
 
     @cached_property
     def _gifts(self) -> _Timeline:
@@ -172,7 +193,3 @@ def _at(values: Floats, position: Ints, events: Ints) -> Floats:
 
 def _per(total: Floats | Ints, count: Ints) -> Floats:
     return total / np.where(count > 0, count, np.nan)
-
-
-def _single(features: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    return {name: values.astype(np.float32) for name, values in features.items()}

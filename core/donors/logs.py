@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from core.donors.history import History, to_days
+from core.donors.history import History, event_keys, to_days
 from core.donors.responses import NO_CAMPAIGN, NO_CONTACT, credited_contacts
 from core.files.table import Table
 from core.values import Flags, Floats, Ints
@@ -78,7 +78,14 @@ def _events(rows: pd.DataFrame, donor: Ints, campaign: Ints) -> pd.DataFrame:
 
 
 def _in_order(events: pd.DataFrame, ties: list[str]) -> pd.DataFrame:
-    return events.sort_values(["donor", "day", *ties])
+    """By donor and day. Sorting on more columns is slow, so that is done only where days tie."""
+    keys = event_keys(events["donor"], events["day"])
+    order = np.argsort(keys)
+    repeats = np.diff(keys[order]) == 0
+    tied = np.flatnonzero(np.append(repeats, False) | np.append(False, repeats))
+    rows = order[tied]
+    order[tied] = rows[np.lexsort([*(events[t].to_numpy()[rows] for t in ties[::-1]), keys[rows]])]
+    return events.iloc[order]
 
 
 def _campaigns(gifts: pd.DataFrame, contacts: pd.DataFrame) -> tuple[Ints, Ints, tuple[str, ...]]:

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from core.values import Ints
+from core.donors.history import event_keys
+from core.values import Flags, Ints
 
 NO_CONTACT = -1
 NO_CAMPAIGN = -1
@@ -17,18 +18,26 @@ def credited_contacts(gifts: pd.DataFrame, contacts: pd.DataFrame, window: int) 
     contact of that campaign or, failing one, the latest that names none.
     """
     credited = np.full(len(gifts), NO_CONTACT)
-    named = (gifts["campaign"] != NO_CAMPAIGN).to_numpy()
-    contacts = contacts.assign(position=np.arange(len(contacts))).sort_values("day", kind="stable")
+    campaigns = np.concatenate([gifts["campaign"], contacts["campaign"]]).max() + 2
 
-    def credit(which: Ints, among: pd.DataFrame, by: list[str]) -> None:
-        asking = gifts.iloc[which][["day", *by]].assign(gift=which).sort_values("day")
-        found = pd.merge_asof(
-            asking, among[["day", "position", *by]], on="day", by=by, tolerance=window
+    def credit(which: Flags, among: Flags, *, by_campaign: bool = False) -> None:
+        if not (which.any() and among.any()):
+            return
+        asked, offered = (
+            event_keys(
+                rows["donor"] * campaigns + rows["campaign"] + 1 if by_campaign else rows["donor"],
+                rows["day"],
+            )
+            for rows in (gifts[which], contacts[among])
         )
-        credited[found["gift"]] = found["position"].fillna(NO_CONTACT)
+        order = np.argsort(offered, kind="stable")
+        latest = np.searchsorted(offered[order], asked, "right") - 1
+        # Another donor's key is millions of days away.
+        in_time = (latest >= 0) & (asked - offered[order[latest]] <= window)
+        credited[which] = np.where(in_time, np.flatnonzero(among)[order[latest]], NO_CONTACT)
 
-    credit(np.flatnonzero(~named), contacts, ["donor"])
-    credit(np.flatnonzero(named), contacts, ["donor", "campaign"])
-    unmatched = np.flatnonzero(named & (credited == NO_CONTACT))
-    credit(unmatched, contacts[contacts["campaign"] == NO_CAMPAIGN], ["donor"])
+    named, has_name = ((log["campaign"] != NO_CAMPAIGN).to_numpy() for log in (gifts, contacts))
+    credit(~named, np.ones(len(contacts), dtype=bool))
+    credit(named, has_name, by_campaign=True)
+    credit(named & (credited == NO_CONTACT), ~has_name)
     return credited
