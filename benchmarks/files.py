@@ -1,15 +1,14 @@
-"""How long reading and exporting take: python benchmarks/files.py [--rows N]"""
+"""How long reading and exporting take: python -m benchmarks.files [--rows N]"""
 
 import argparse
 import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.measuring import isolated, timed
 from core.files.clickstream import EVENTS
 from core.files.export import to_csv, to_excel
 from core.files.gifts import GIFTS
@@ -18,19 +17,20 @@ from core.files.schema import Schema
 from core.files.table import Source
 
 
-def timed(name: str, work: Callable[[], object]) -> None:
-    start = time.perf_counter()
-    work()
-    print(f"{name:<60}{time.perf_counter() - start:6.1f} s", flush=True)
+def seconds_to_read(path: Path, schema: Schema) -> float:
+    return timed(partial(load_table, Source(paths=(path,)), schema))[1]
 
 
 def time_reading(name: str, frame: pd.DataFrame, schema: Schema, path: Path) -> None:
     if path.suffix == ".parquet":
         frame.to_parquet(path)
+    elif path.suffix == ".jsonl":
+        frame.to_json(path, orient="records", lines=True, date_format="iso")
     else:
-        path.write_bytes(to_csv(frame))
-    size = f"{len(frame):,} rows, {path.stat().st_size / 1e6:.0f} MB"
-    timed(f"{name} ({size})", partial(load_table, Source(paths=(path,)), schema))
+        path.write_bytes(to_excel(frame) if path.suffix == ".xlsx" else to_csv(frame))
+    seconds, peak = isolated(seconds_to_read, path, schema)
+    size = f"{path.stat().st_size / 1e6:.0f} MB"
+    print(f"| {name} | {len(frame):,} | {size} | {seconds:.1f} s | {peak:.1f} GB |", flush=True)
 
 
 def main() -> None:
@@ -68,11 +68,13 @@ def main() -> None:
         csv, parquet = Path(folder, "table.csv"), Path(folder, "table.parquet")
         time_reading("Gifts, plain CSV", gifts, GIFTS, csv)
         time_reading("Gifts, Parquet", gifts, GIFTS, parquet)
+        time_reading("Gifts, JSON Lines", gifts.head(rows // 5), GIFTS, csv.with_suffix(".jsonl"))
+        time_reading("Gifts, Excel", gifts.head(rows // 5), GIFTS, csv.with_suffix(".xlsx"))
         time_reading("Gifts, CRM export with refunds", crm, GIFTS, csv)
         time_reading("GA4 events, flat CSV", events, EVENTS, csv)
     mail = gifts.join(crm["Gift Type"]).assign(score=random.random(rows)).head(rows // 5)
-    timed(f"Export to CSV ({len(mail):,} rows, 5 columns)", partial(to_csv, mail))
-    timed(f"Export to Excel ({len(mail):,} rows, 5 columns)", partial(to_excel, mail))
+    for write in (to_csv, to_excel):
+        print(f"{write.__name__} of {mail.shape}: {timed(partial(write, mail))[1]:.1f} s")
 
 
 if __name__ == "__main__":

@@ -33,6 +33,7 @@ class Cells:
     plain_numbers: frozenset[str] = frozenset()
     notes: tuple[str, ...] = ()
     files: dict[str, int] = field(default_factory=dict)
+    sheets: tuple[str, ...] = ()  # of its workbook, to choose from
 
     def column(self, header: str) -> pa.Array:
         """One array, of large strings where it is text."""
@@ -127,4 +128,5 @@ def stacked(parts: Sequence[tuple[str, Cells]]) -> Cells:
         plain_numbers=frozenset.intersection(*(cells.plain_numbers for cells in tables)),
         notes=tuple(dict.fromkeys(note for cells in tables for note in cells.notes)),
         files=dict(zip(names, starts, strict=True)),
+        sheets=tables[0].sheets,
     )

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
+import psutil
 from charset_normalizer import from_bytes
 
 from core.errors import InputError
@@ -108,6 +109,7 @@ def _unpacked(name: str, data: bytes) -> Iterator[tuple[str, bytes]] | None:
 
 
 def _check_size(size: int, most: int) -> None:
+    most = min(most, int(psutil.virtual_memory().total * limits.MEMORY_SHARE))
     if size > most:
         raise InputError(
             f"Unpacked, it is over the limit of {most / 2**20:,.0f} MB. "

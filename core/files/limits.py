@@ -2,6 +2,7 @@
 
 UPLOAD_BYTES = 2**30
 UNPACKED_BYTES = 4 * 2**30  # of one text file, workbook or zip archive
+MEMORY_SHARE = 0.2  # reading takes several times a file's size
 UNPACK_RATIO = 500  # real exports shrink by up to 50 times
 ALWAYS_UNPACKED_BYTES = 64 * 2**20
 FILES = 2_000

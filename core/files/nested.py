@@ -9,7 +9,7 @@ import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
-from itertools import batched
+from itertools import batched, chain
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +24,7 @@ from core.files.damage import damage_explained
 from core.files.table import listed
 from core.files.text import as_mask, as_text
 
-_BATCH_ROWS = 20_000
+_BATCH_ROWS = 2_000
 
 
 def read_parquet(source: Path | bytes) -> Cells:
@@ -113,29 +113,27 @@ def read_json(data: bytes) -> Cells:
     tables, typed_out = [], set()
     for batch in batched(_objects(data, broken), _BATCH_ROWS):
         rows += [row for row, _ in batch]
-        columns: dict[str, list[str | None]] = {}
-        for place, (_, record) in enumerate(batch):
-            for header, value in _flattened(record):
-                if header not in columns:
-                    columns[header] = [None] * len(batch)
-                    check_width(len(columns))
-                columns[header][place] = value
+        records = [record for _, record in batch]
+        headers = dict.fromkeys(chain.from_iterable(records))
+        check_width(len(headers))
+        columns = {header: [record.get(header) for record in records] for header in headers}
         typed_out |= {h for h, cells in columns.items() if any(type(c) is str and c for c in cells)}
         tables.append(pa.table({h: pa.array(c, pa.large_string()) for h, c in columns.items()}))
     if not rows or not all(table.num_columns for table in tables):
         raise InputError("It isn't a table in JSON: one object a line, or a list of objects.")
     table = pa.concat_tables(tables, promote_options="default")
-    headers = dict(zip(unique_headers(table.column_names), table.column_names, strict=True))
+    check_width(table.num_columns)
+    names = dict(zip(unique_headers(table.column_names), table.column_names, strict=True))
     return Cells(
-        {header: held(table[name]) for header, name in headers.items()},
+        {header: held(table[name]) for header, name in names.items()},
         np.array(rows),
         listed(list(broken), "Not a JSON object", value=list(broken.values())),
-        frozenset(header for header, name in headers.items() if name not in typed_out),
+        frozenset(header for header, name in names.items() if name not in typed_out),
     )
 
 
-def _objects(data: bytes, broken: dict[int, str]) -> Iterator[tuple[int, dict[str, object]]]:
-    """Each object with its line or place. What isn't an object goes into `broken`."""
+def _objects(data: bytes, broken: dict[int, str]) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each object, flattened, with its line or place. What isn't an object goes into `broken`."""
     is_list = data[:1000].lstrip().startswith(b"[")
     lines = io.TextIOWrapper(io.BytesIO(data), "utf-8")
     for row, item in enumerate(_decode(lines.read()) if is_list else lines, 1):
@@ -144,22 +142,24 @@ def _objects(data: bytes, broken: dict[int, str]) -> Iterator[tuple[int, dict[st
         except ValueError:
             record = item.strip()
         if isinstance(record, dict):
-            yield row, record
+            yield row, _flattened(record, "", {})
         elif record:
             broken[row] = str(record)[:200]
 
 
-def _flattened(record: dict[str, object], above: str = "") -> Iterator[tuple[str, str]]:
+def _flattened(record: dict[str, object], above: str, flat: dict[str, str]) -> dict[str, str]:
     for name, value in record.items():
-        if isinstance(value, str):
-            yield above + name, value
-        elif isinstance(value, bool):
-            yield above + name, str(value)
-        elif isinstance(value, dict):
-            yield from _flattened(value, f"{above}{name}.")
-        elif isinstance(value, list):
+        if value is None:
+            continue
+        if isinstance(value, dict):
+            _flattened(value, f"{above}{name}.", flat)
+        elif not isinstance(value, list):
+            flat[above + name] = value if isinstance(value, str) else str(value)
+        else:
             for pair in value:
                 if isinstance(pair, dict) and "key" in pair:
-                    for _, text in _flattened({"": pair.get("value")}):
-                        yield f"{above}{name}.{pair['key']}", text
-                        break
+                    typed = pair.get("value")
+                    for text in typed.values() if isinstance(typed, dict) else [typed]:
+                        if isinstance(text, str):
+                            flat[f"{above}{name}.{pair['key']}"] = text
+    return flat

@@ -33,11 +33,11 @@ def read_workbook(data: bytes, sought: Sought, sheet: str | None) -> list[tuple[
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     sheets = [about for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
     named = [about.name for about in sheets if sheet and key(about.name) == key(sheet)]
+    visible = tuple(about.name for about in sheets if about.visible == SheetVisibleEnum.Visible)
     if named and sheet != ALL_SHEETS:
         name = sheet if sheet in named else named[0]
-        return [(name, _cells(_grid(book, name), sought))]
+        return [(name, replace(_cells(_grid(book, name), sought), sheets=visible))]
 
-    visible = [about.name for about in sheets if about.visible == SheetVisibleEnum.Visible]
     grids = {name: grid for name in visible if (grid := _grid(book, name))}
     if not grids:
         raise InputError("It is empty. Export it again.")
@@ -45,7 +45,10 @@ def read_workbook(data: bytes, sought: Sought, sheet: str | None) -> list[tuple[
     likely = [name for name in grids if known[name] == max(known.values())]
     if sheet == ALL_SHEETS or (sheet is None and len(likely) == 1):
         notes = tuple(f"Read the sheet {quoted(name)}." for name in likely if len(grids) > 1)
-        return [(name, replace(_cells(grids[name], sought), notes=notes)) for name in likely]
+        return [
+            (name, replace(_cells(grids[name], sought), notes=notes, sheets=visible))
+            for name in likely
+        ]
     options = {name: name for name in grids}
     if len(likely) > 1:
         options[ALL_SHEETS] = f"{len(likely)} sheets together"

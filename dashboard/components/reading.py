@@ -22,6 +22,7 @@ class Attempt:
     """How far reading got: the headers, the roles' columns, and then a table or its problems."""
 
     headers: tuple[str, ...]
+    sheets: tuple[str, ...]
     columns: dict[str, str]
     problems: tuple[Problem, ...] = ()
     table: Table | None = None
@@ -58,6 +59,7 @@ def _identity(source: Source, schema: Schema) -> str:
 @st.cache_resource(max_entries=8, ttl=_KEPT_SECONDS, show_spinner="Reading the file")
 def _attempt(identity: str, _source: Source, _schema: Schema) -> Attempt:
     headers: tuple[str, ...] = ()
+    sheets: tuple[str, ...] = ()
     columns: dict[str, str] = {}
     reading = _source.reading
     # Other choices don't change the cells, so making one needn't read the file again.
@@ -65,11 +67,12 @@ def _attempt(identity: str, _source: Source, _schema: Schema) -> Attempt:
     unparsed = Source(paths=_source.paths, reading=layout)
     try:
         cells = _cells(_identity(unparsed, _schema), _source, _schema)
-        headers, columns = tuple(cells.columns), map_columns(cells, _schema, reading).columns
+        headers, sheets = tuple(cells.columns), cells.sheets
+        columns = map_columns(cells, _schema, reading).columns
         table = parse_cells(cells, _schema, reading)
     except InputError as error:
-        return Attempt(headers, columns, error.problems)
-    return Attempt(headers, columns, (), table, account_of(table, _schema))
+        return Attempt(headers, sheets, columns, error.problems)
+    return Attempt(headers, sheets, columns, (), table, account_of(table, _schema))
 
 
 @st.cache_resource(max_entries=2, ttl=_KEPT_SECONDS, show_spinner=False)

@@ -82,8 +82,9 @@ def _show_files(upload: Upload, schema: Schema) -> None:
     if len(names) > _FILES_NAMED:
         names[_FILES_NAMED - 1 :] = [f"{len(names) - _FILES_NAMED + 1} more"]
     icon = ":green[:material/check_circle:]" if upload.confirmed else ":material/description:"
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"{icon} {plain(listing(names))}", width="stretch")
+    files, buttons = st.columns([3, 2], vertical_alignment="center")
+    files.markdown(f"{icon} {plain(listing(names))}")
+    with buttons.container(horizontal=True, horizontal_alignment="right"):
         if upload.confirmed:
             if st.button("Change", key=f"{upload.key} change", icon=":material/edit:"):
                 upload.confirmed = False
@@ -115,7 +116,7 @@ def _review(upload: Upload, schema: Schema) -> None:
     if tried.headers:
         st.caption(plain(_introduction(upload, tried)))
         choices.choose_columns(upload, schema, tried)
-    choices.choose_format(upload, tried.table)
+    choices.choose_format(upload, tried)
     if tried.table and tried.account:
         choices.choose_meanings(upload, schema, tried.table)
         show(_preview(tried.table, schema), *_left_out(tried.account))

@@ -14,7 +14,7 @@ from core.files.clickstream import CONVERSION, ONSITE
 from core.files.layout import TOP_ROWS
 from core.files.questions import Question, for_pages
 from core.files.schema import Kind, Role, Schema
-from core.files.table import NO_COLUMN, Reading, Source, Table
+from core.files.table import ALL_SHEETS, NO_COLUMN, Reading, Source, Table
 from core.wording import count
 from dashboard.components.page import plain
 from dashboard.components.reading import Attempt
@@ -159,7 +159,7 @@ def _meaning_row(upload: Upload, role: Role, entry: pd.Series, tallied: pd.DataF
         )
 
 
-def choose_format(upload: Upload, table: Table | None) -> None:
+def choose_format(upload: Upload, tried: Attempt) -> None:
     """What is worked out unless the user says otherwise."""
     reading = upload.reading
     with st.expander("Dates, numbers and layout", key=f"{upload.key} format"):
@@ -175,7 +175,11 @@ def choose_format(upload: Upload, table: Table | None) -> None:
         with header:
             rows = {None: _AUTOMATIC} | {row: f"Row {row}" for row in range(1, TOP_ROWS + 1)}
             upload.select("Column names", ("header_row",), rows, reading.header_row)
-        if table and (kinds := table.reading.kinds):
+        if len(tried.sheets) > 1:
+            sheets = {None: _AUTOMATIC, **{name: name for name in tried.sheets}}
+            sheets[ALL_SHEETS] = "All that have the table"
+            upload.select("Sheet", ("sheet",), sheets, reading.sheet, width=320)
+        if tried.table and (kinds := tried.table.reading.kinds):
             which, how, _ = st.columns(_ACROSS)
             name = which.selectbox("Other column", list(kinds), key=f"{upload.key} other column")
             with how:

@@ -1,13 +1,10 @@
 import shutil
 
 import pandas as pd
-import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driving import downloaded, go_to
 from tests.browser.uploading import answer, choose, confirm, upload, upload_box
-
-pytestmark = pytest.mark.browser
 
 TYPE = "![x](http://localhost/x.png) $5 to $10"
 EXPORT = f"""Gift report

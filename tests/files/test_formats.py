@@ -237,6 +237,7 @@ def test_an_unusable_file_is_refused_with_the_cause(read, content, cause):
     [
         ("UNPACKED_BYTES", 50, "tabs", "over the limit"),
         ("UNPACKED_BYTES", len(SAVED["Excel"]), "Excel", "over the limit"),
+        ("MEMORY_SHARE", 1e-12, "tabs", "over the limit"),
         ("COLUMNS", 3, "tabs", "over 3 columns"),
         ("COLUMNS", 3, "Parquet", "over 3 columns"),
         ("COLUMNS", 3, "JSON", "over 3 columns"),
