@@ -33,7 +33,7 @@ def fit_log_amount(features: Matrix, amount: Floats) -> tuple[Additive, Floats]:
 
 
 def fit_rank_sum(features: Matrix, directions: Mapping[int, int]) -> Additive:
-    """The sum of percentile ranks of some columns: +1 if high is good, -1 if low is. Blanks last."""
+    """The sum of some columns' percentile ranks, blanks last. +1 says high is good, -1 low."""
     knots = np.array([_knots(column, tail=0) for column in features.T])
     heights = np.zeros_like(knots)
     for column, direction in directions.items():
