@@ -1,11 +1,13 @@
-"""GBRank beside CatBoost, 100 trees each: python -m benchmarks.gbrank [--rows N] [--gpu]"""
+"""GBRank beside its peers, 100 trees each: python -m benchmarks.gbrank [--rows N] [--gpu]"""
 
 import argparse
 from collections.abc import Callable
 from functools import partial
 
 import catboost
+import lightgbm
 import numpy as np
+import xgboost
 from scipy.special import expit
 
 from benchmarks.measuring import isolated, timed
@@ -49,6 +51,31 @@ def pair_logit(features: Matrix, outcome: Flags, device: Device) -> Scores:
     ).predict
 
 
+def lightgbm_ranker(features: Matrix, outcome: Flags, _device: Device) -> Scores:
+    # Truncated at the default 30, it would learn only the top of each group.
+    model = lightgbm.LGBMRanker(
+        n_estimators=TREES,
+        learning_rate=PEER_RATE,
+        max_depth=DEPTH,
+        num_leaves=2**DEPTH,
+        lambdarank_truncation_level=GROUP,
+        verbose=-1,
+    )
+    sizes = np.bincount(np.arange(len(outcome)) // GROUP)
+    return model.fit(features, outcome.astype(int), group=sizes).predict
+
+
+def xgboost_ranker(features: Matrix, outcome: Flags, _device: Device) -> Scores:
+    model = xgboost.XGBRanker(
+        objective="rank:pairwise",
+        lambdarank_pair_method="mean",
+        n_estimators=TREES,
+        learning_rate=PEER_RATE,
+        max_depth=DEPTH,
+    )
+    return model.fit(features, outcome.astype(int), qid=np.arange(len(outcome)) // GROUP).predict
+
+
 def gbrank(rule: Rule, features: Matrix, outcome: Flags, device: Device) -> Scores:
     settings = GBRankSettings(rule=rule)
     model = GBRank(
@@ -65,6 +92,8 @@ def gbrank(rule: Rule, features: Matrix, outcome: Flags, device: Device) -> Scor
 METHODS: dict[str, Callable[[Matrix, Flags, Device], Scores]] = {
     "CatBoost classifier": classifier,
     "CatBoost PairLogit": pair_logit,
+    "LightGBM LambdaRank": lightgbm_ranker,
+    "XGBoost pairwise": xgboost_ranker,
     "GBRank, original": partial(gbrank, "original"),
     "GBRank, position": partial(gbrank, "position"),
     "GBRank, bucket": partial(gbrank, "bucket"),

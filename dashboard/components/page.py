@@ -42,8 +42,8 @@ def show(*blocks: Block) -> None:
 
 def show_notes(notes: Iterable[str]) -> None:
     """What the study did that the user should know of."""
-    if lines := [f"- {plain(note)}" for note in notes]:
-        st.info("\n".join(lines), icon=":material/info:")
+    if lines := [plain(note) for note in notes]:
+        st.info("\n\n".join(lines), icon=":material/info:")
 
 
 def show_problems(problems: Iterable[object]) -> None:

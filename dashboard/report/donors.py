@@ -27,7 +27,7 @@ def build_report(result: DonorResult, settings: DonorSettings) -> Report:
     return Report(
         {
             "The decision": [
-                campaign.campaign_answer(selection, outlook, currency),
+                campaign.campaign_answer(selection, outlook, result.data.basis, currency),
                 campaign.profit_chart(selection, currency),
                 campaign.replay_sheet(replay, plan, currency),
                 campaign.fate_sheet(selection),

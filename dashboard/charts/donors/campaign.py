@@ -11,6 +11,7 @@ from core.donors.campaign.plan import Plan
 from core.donors.campaign.readout import Scenario
 from core.donors.campaign.replay import BY_RULE, EVERYONE, Replay
 from core.donors.campaign.selection import Selection, expected_gifts, expected_revenue
+from core.donors.cases import Basis
 from core.metrics.differences import detectable_difference
 from core.values import Ints
 from core.wording import count, money, percent
@@ -19,13 +20,17 @@ from dashboard.charts.style import BLUE, GUIDE, ORANGE, new_figure, translucent
 
 _RANGE_HELP = "The range should hold nine times in ten. It allows for chance and for model error."
 _NOT_CAUSE = "Some would give without a letter: only a no-mail control measures what it adds."
+_UNPROMPTED = (
+    "With no contact log, this forecasts all that these donors give, with or without this letter. "
+    "Only a no-mail control measures what it adds."
+)
 
 
 def likely(figure: Range, currency: str) -> str:
     return f"{money(figure.low, currency, 0)} to {money(figure.high, currency, 0)}"
 
 
-def campaign_answer(selection: Selection, outlook: Outlook, currency: str) -> Answer:
+def campaign_answer(selection: Selection, outlook: Outlook, basis: Basis, currency: str) -> Answer:
     ranking, plan, responses = selection.ranking, selection.plan, outlook.responses
     net = money(outlook.net.expected, currency, 0)
     sentence = (
@@ -39,7 +44,7 @@ def campaign_answer(selection: Selection, outlook: Outlook, currency: str) -> An
             else "the plan allows no pieces"
         )
         sentence = f"Mail nobody: {why}."
-    caveats = [_NOT_CAUSE]
+    caveats = [_UNPROMPTED if basis == "snapshots" else _NOT_CAUSE]
     if not ranking.has_amounts:
         sentence = f"If a response is worth {money(plan.assumed_gift, currency)}, m{sentence[1:]}"
         caveats.insert(0, "The data has no gift amounts, so set what a response is worth to you.")
@@ -130,7 +135,7 @@ def replay_sheet(replay: Replay, plan: Plan, currency: str) -> Sheet:
         f"{cash(earned['net'][n])} for {r}" for n, r in rivals.items() if n in earned.index
     )
     reading = (
-        f"Over {count(replay.mailings, 'past mailing')} that the model never saw, this policy "
+        f"Over {count(replay.mailings, 'past period')} that the model never saw, this policy "
         f"netted {cash(earned['net'][own])}, against {against}. Its forecast was "
         f"{likely(replay.forecast.net, currency)}."
     )

@@ -40,7 +40,7 @@ selection = select(lists.audience, plan)
 outlook = forecaster_for(selection).outlook(selection.mailed)
 
 with headline:
-    show(charts.campaign_answer(selection, outlook, currency))
+    show(charts.campaign_answer(selection, outlook, finished.result.data.basis, currency))
 with curve:
     show(charts.profit_chart(selection, currency))
 with evidence:
