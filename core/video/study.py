@@ -50,7 +50,8 @@ def run_study(
     for name in plan.models:
         end = start + (0.04 if name == "null" else 0.25)
         work = partial(assess, training, name, settings, progress.part(start, end))
-        models[name], start = checkpoints.recall(_key(name, settings), FittedModel, work), end
+        key = _key(name, settings), settings.flow_sign if name == "flow" else None
+        models[name], start = checkpoints.recall(key, FittedModel, work), end
     choice = _choice(exposures, training, models, settings, progress.part(start, 0.65), checkpoints)
     work_on_all = partial(_advice, exposures, choice.model, settings, progress.part(0.65, 0.98))
     advice = checkpoints.recall(_key(choice.model, settings), Advice, work_on_all)
@@ -75,8 +76,8 @@ def run_study(
 
 
 def _key(model: str, settings: VideoSettings) -> object:
-    unused = {"models", "currency", *(["flow_sign"] if model != "flow" else [])}
-    return model, settings.model_dump(exclude=unused)
+    """What shapes one model's draws."""
+    return model, settings.model_dump(exclude={"models", "currency", "flow_sign"})
 
 
 def _choice(

@@ -6,6 +6,8 @@ from enum import IntEnum
 import numpy as np
 import pandas as pd
 
+from core.files.text import key
+
 
 class Action(IntEnum):
     """In the order in which actions with the same time are taken."""
@@ -59,9 +61,17 @@ _MALE = {
 }
 
 
+def _word(text: str) -> str:
+    """One spelling for each code or word."""
+    try:
+        return f"{float(text):g}"
+    except ValueError:
+        return key(text)
+
+
 def usual_action(word: str) -> str:
     """The action's name, for `Ad Click`, `video_start` and `3.0` too; "other" if it is unknown."""
-    bare = re.sub(r"^(video|ad)|\.0$|[\s_-]", "", word.strip().lower())
+    bare = re.sub("^(video|ad)", "", _word(word))
     return _ACTIONS.get(bare, Action.OTHER).name.lower()
 
 
@@ -73,7 +83,9 @@ def is_search_engine(referrers: pd.Series) -> pd.Series:
 
 def is_male(genders: pd.Series) -> pd.Series:
     """1, 0 or NaN. The thesis's 2, for "not reported", is NaN: it isn't twice as male."""
-    return genders.str.strip().str.lower().str.removesuffix(".0").map(_MALE).astype(float)
+    return genders.map({text: _MALE.get(_word(text)) for text in genders.dropna().unique()}).astype(
+        float
+    )
 
 
 def clock_seconds(lengths: pd.Series) -> pd.Series:

@@ -40,7 +40,7 @@ ann        2025-04-03T20:00:30 a1       1      1     0        /l  -
 ann        2025-04-03T20:00:45 long     1      0     0        /l  -
 """)
 VIDEOS = frame("video_id length\nshort 60\nlong 10:00")
-VISITORS = frame("visitor_id gender registered\nann F 2025-03-22\nbob male 2025-04-02")
+VISITORS = frame("visitor_id gender registered\nann F. 2025-03-22\nbob male 2025-04-02")
 SITE = {"events": EVENTS, "videos": VIDEOS, "visitors": VISITORS}
 
 # Worked out from the log above, one column for each ad. Bob registered after his ad.

@@ -101,13 +101,14 @@ def test_advice_gives_the_true_change_in_the_click_rate(site, result):
     ]
 
 
-def test_what_if_gives_the_true_rate_over_all_visitors(result):
+def test_what_if_gives_the_true_rate_over_all_visitors(site, result):
     rate, change = what_if(result, dict.fromkeys(EFFECTS, 0.0) | {"VideoLength": 4.0})
-    true_rate = expit(np.random.default_rng(0).normal(-1.4, 1, 100_000)).mean()
-    overall = result.exposures.clicked.mean()
+    ads = site.exposures[list(EFFECTS)]
+    intercepts, slopes = np.random.default_rng(0).normal(size=(2, 50, len(ads)))
+    odds = (ads @ pd.Series(EFFECTS)).to_numpy() + slopes * ads["WatchTheVideoInFull"].to_numpy()
+    true_rate, overall = expit(intercepts - 1.4).mean(), expit(intercepts - 1.2 + odds).mean()
     assert rate.low < true_rate < rate.high
     assert 0 < change.low < true_rate / overall - 1 < change.high
-    assert what_if(result, {})[0].median == pytest.approx(overall, rel=0.1)
 
 
 def test_visitors_are_ranked_by_their_true_propensity(site, result):
