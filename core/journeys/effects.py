@@ -25,19 +25,26 @@ def term_label(term: str) -> str:
     return _wording(term)[0]
 
 
+def per_step(coefficients: pd.DataFrame) -> pd.DataFrame:
+    """With each logged term's effect given for a doubling of 1 + x, which people can picture."""
+    step = np.where(coefficients["column"].isin(LOGGED), np.log(2), 1)
+    scaled = {name: coefficients[name] * step for name in ("mean", "sd", "low", "high")}
+    return coefficients.assign(**scaled, odds_ratio=coefficients["odds_ratio"] ** step)
+
+
 def effects_in_words(coefficients: pd.DataFrame, terms: Terms) -> pd.DataFrame:
     """One fit's effects as `sentence`, `odds`, `low`, `high` and `clear`, the surest first.
 
-    A logged term's odds are for doubling 1 + x. `clear` means that the interval excludes 1.
+    They are `per_step`. `clear` means that the interval excludes 1.
     """
     rows = coefficients[(coefficients["kind"] == "effect") & (coefficients["term"] != INTERCEPT)]
-    step = np.where(rows["term"].isin(LOGGED), np.log(2), 1)
+    rows = per_step(rows)
     effects = pd.DataFrame(
         {
             "term": rows["term"],
-            "odds": rows["odds_ratio"] ** step,
-            "low": np.exp(rows["low"] * step),
-            "high": np.exp(rows["high"] * step),
+            "odds": rows["odds_ratio"],
+            "low": np.exp(rows["low"]),
+            "high": np.exp(rows["high"]),
             "clear": (rows["low"] > 0) | (rows["high"] < 0),
         }
     )

@@ -54,10 +54,10 @@ class Learners:
             return self._trees(stage, rows, progress)
         return self._logit(model, stage, rows, progress)
 
-    def _logit(self, structure: Structure, stage: str, rows: Ints, progress: Progress) -> Learnt:
+    def logit_data(self, rows: Ints) -> LogitData:
         # A group too rare to have been seen when the terms were learnt has no offset to fit.
         rows = rows[self.group[rows] >= 0]
-        data = LogitData(
+        return LogitData(
             design=self.matrix[rows],
             successes=self.converts[rows].astype(float),
             trials=np.ones(len(rows)),
@@ -65,8 +65,10 @@ class Learners:
             groups=len(self.terms.groups),
             prior_sd=self.terms.prior_sd,
         )
+
+    def _logit(self, structure: Structure, stage: str, rows: Ints, progress: Progress) -> Learnt:
         fit = fit_logit(
-            data,
+            self.logit_data(rows),
             structure,
             self.terms.names,
             self.terms.groups,

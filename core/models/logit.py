@@ -25,7 +25,7 @@ from core.progress import SILENT, Progress
 from core.values import Floats
 
 # Whitening leaves little to tune.
-_EFFORT = Effort(tune=200)
+_EFFORT = Effort(tune=200, near_normal=True)
 _DRAWS_KEPT = 400
 
 

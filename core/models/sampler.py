@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import nutpie
@@ -18,19 +18,26 @@ from core.values import Floats
 type Draws = Mapping[str, Floats]  # each variable, shaped (chains, draws, ...)
 
 _POLL_SECONDS = 0.2
+# Under a quarter of an orbit a step: longer ones come back to where they began.
+_NEAR_NORMAL: dict[str, Any] = {"exact_normal_trajectory": True, "max_step_size": 1.3}
 # A later attempt is rare, so the first takes most of the progress bar.
 _FIRST_ATTEMPT_SHARE = 0.85
 
 
 @dataclass(frozen=True)
 class Effort:
-    """How hard to sample. `draws` and `tune` are for each chain."""
+    """How hard to sample. `draws` and `tune` are for each chain.
+
+    With `near_normal`, each step follows a normal distribution's path exactly and corrects for the
+    difference, which halves the steps on a whitened posterior.
+    """
 
     chains: int = 2
     draws: int = 1000
     tune: int = 400
     target_accept: float = 0.8
     attempts: int = 3
+    near_normal: bool = False
 
     def after(self, health: Health) -> Self:
         """Twice as long, and with smaller steps if draws diverged."""
@@ -108,6 +115,7 @@ def _run(
         progress_bar=False,
         progress_callback=note,
         blocking=False,
+        **(_NEAR_NORMAL if effort.near_normal else {}),
     )
     while True:
         try:

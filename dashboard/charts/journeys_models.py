@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from core.journeys.effects import effects_in_words, term_label
+from core.journeys.effects import effects_in_words, per_step, term_label
 from core.journeys.result import Fit, JourneyResult
 from core.journeys.settings import MODEL_NAMES, JourneySettings
 from core.journeys.terms import INTERCEPT
@@ -64,10 +64,10 @@ def models_answer(result: JourneyResult, size: int) -> Answer:
 
 def effects_chart(result: JourneyResult, size: int) -> Chart:
     rows = _sound_coefficients(result, size, "effect")
-    rows = rows[rows["term"] != INTERCEPT]
+    rows = per_step(rows[rows["term"] != INTERCEPT])
     reading = (
         f"How each term multiplies the odds of converting, with its 95% interval. Channels are "
-        f"compared with {result.terms.reference}. Pages and time are for a 2.7-fold rise."
+        f"compared with {result.terms.reference}. Pages and time are for a doubling."
     )
     labels = {term: term_label(term) for term in result.terms.names}
     return Chart("What goes with converting", reading, forest_plot(rows, MODEL_NAMES, labels))
@@ -111,7 +111,7 @@ def group_charts(result: JourneyResult, size: int) -> list[Chart]:
     ]
     if len(differing):
         reading = "How a term's effect in one group departs from its average over the groups."
-        figure = forest_plot(differing, MODEL_NAMES, labels)
+        figure = forest_plot(per_step(differing), MODEL_NAMES, labels)
         charts.append(Chart("Effects that differ between groups", reading, figure))
     return charts
 

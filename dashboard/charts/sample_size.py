@@ -207,23 +207,20 @@ def optimum_map_chart(curve: Curve, optimum: Optimum, words: Words) -> Chart:
 
 
 def scenario_sheet(curve: Curve, model: str, scenarios: Mapping[str, Costs], words: Words) -> Sheet:
-    rows = []
+    columns = {}
     for name, costs in scenarios.items():
         optimum = find_optimum(curve, costs, model)
-        policy = f"{words.act} from {percent(optimum.threshold, 2)}"
-        rows.append(
-            {
-                "Scenario": name,
-                f"{words.unit.capitalize()}s to keep": optimum.size,
-                "Likely": f"{optimum.low:,} to {optimum.high:,}",
-                "Net gain": optimum.utility,
-                "Policy": (
-                    policy if optimum.size else words.policy(optimum.decision.baseline)
-                ).capitalize(),
-                **_assumptions(costs, curve, words),
-            }
-        )
-    return Sheet("Scenarios side by side", pd.DataFrame(rows), {"Net gain": words.money})
+        baseline = words.policy(optimum.decision.baseline)
+        threshold = f"{words.act} from {percent(optimum.threshold, 2)}"
+        columns[name] = {
+            f"{words.unit.capitalize()}s to keep": f"{optimum.size:,}",
+            "Likely": f"{optimum.low:,} to {optimum.high:,}",
+            "Policy": (threshold if optimum.size else baseline).capitalize(),
+            "Net gain per period": words.money(optimum.utility),
+            "Gain is over": baseline.capitalize(),
+            **_assumptions(costs, curve, words),
+        }
+    return Sheet("Scenarios side by side", pd.DataFrame(columns).reset_index(names=" "))
 
 
 def _assumptions(costs: Costs, curve: Curve, words: Words) -> dict[str, str]:

@@ -82,7 +82,7 @@ class KeptCosts:
     ) -> None:
         bound = self.bound(f"typed {label}", float(value), change)
         step = 10.0 ** np.floor(np.log10(abs(value) or 1))
-        st.number_input(plain(label), least, most, step=step, format="%g", required=True, **bound)
+        st.number_input(plain(label), least, most, step=step, format="%g", **bound)
 
 
 def _setting(name: str) -> Callable[[Costs, Any], Costs]:
@@ -115,7 +115,10 @@ def cost_sliders(kept: KeptCosts, traffic: Traffic, words: Words) -> None:
             f"What you pay to {words.act} once. The margin moves with it, to keep the ratio.",
             words.money,
         )
-        st.caption(plain(f"So one {words.yes} earns {words.money(costs.margin)}."))
+        each = f", and an impression costs {words.money(costs.cost)}" * (
+            costs.click_through_rate < 1
+        )
+        st.caption(plain(f"So one {words.yes} earns {words.money(costs.margin)}{each}."))
         kept.slider(
             f"Decisions per {costs.period_days:g} days",
             decisions,

@@ -85,11 +85,12 @@ def _choose_model(curve: Curve, words: Words, key: str) -> None:
     best = curve.best_model
     if others := [model for model in curve.sound_models if model != best]:
         st.selectbox(
-            "Model",
+            "Model (the recommended one first)",
             [best, *others],
-            format_func=lambda model: words.model_names[model] + " (recommended)" * (model == best),
+            format_func=words.model_names.__getitem__,
             help=f"The recommended model is the simplest of those that best predict training "
-            f"{words.unit}s that they haven't seen. The test data plays no part in that choice.",
+            f"{words.unit}s that they haven't seen. The test data plays no part in that choice. "
+            "The report always uses it.",
             key=key,
             persist_state="session",
         )

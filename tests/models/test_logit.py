@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,6 +18,7 @@ from core.models.logit_whitening import whiten
 from core.models.sampler import Effort
 
 STRUCTURES = list(SPREAD_PRIORS)
+BRIEF = Effort(draws=300, tune=100, attempts=1, near_normal=True)
 
 
 def simulated(seed, structure, rows=3000, terms=10, groups=3):
@@ -109,7 +112,7 @@ def test_known_parameters_are_recovered_with_about_95_percent_coverage(structure
     covered, errors = [], []
     for seed in range(12):
         data, truth = simulated(seed, structure)
-        table = fit(data, structure, effort=Effort(draws=300, tune=100, attempts=1)).coefficients
+        table = fit(data, structure, effort=BRIEF).coefficients
         table = table[table["kind"] != "spread"]
         beta = truth.mean(axis=0)
         true = [
@@ -152,6 +155,18 @@ def test_cbpp_gives_lme4_s_estimates():
     np.testing.assert_allclose(mean[:4], [-1.399, -0.992, -1.129, -1.580], atol=0.06)
     # A posterior mean of a spread lies a little above its maximum-likelihood estimate.
     assert mean["intercept_sd"] == pytest.approx(0.642, abs=0.1)
+
+
+def test_a_skewed_posterior_is_the_one_that_quadrature_gives():
+    one = np.ones(1)
+    data = LogitData(np.ones((1, 1)), 0 * one, 40 * one, np.zeros(1, int), 1, 2.5 * one)
+    grid = np.linspace(-20, 5, 20_000)
+    mass = np.cumsum(np.exp(-0.5 * (grid / 2.5) ** 2 - 40 * np.logaddexp(0, grid)))
+
+    found = fit(data, "simple", effort=replace(BRIEF, draws=10_000)).coefficients.iloc[0]
+
+    low, high = np.interp([0.025, 0.975], mass / mass[-1], grid)
+    assert (found["low"], found["high"]) == pytest.approx((low, high), rel=0.03)
 
 
 def test_a_term_that_never_succeeds_and_an_empty_group_give_wide_intervals():
