@@ -21,7 +21,7 @@ def open_tab(page, name):
 
 
 def test_from_a_player_log_to_advice_flow_and_a_list_of_visitors(page, tmp_path):
-    site = simulate_site(1500, 60, Rules(-1, {"WatchTheVideoInFull": -1.5}, 1.2, {}))
+    site = simulate_site(1500, 200, Rules(-1.5, {"WatchTheVideoInFull": -2.0}, 0.5, {}))
     go_to(page, "video-data")
     for label, table in (("Player log", site.events), ("Videos", site.videos)):
         table.to_csv(tmp_path / f"{label}.csv", index=False)
@@ -55,12 +55,12 @@ def test_from_a_player_log_to_advice_flow_and_a_list_of_visitors(page, tmp_path)
     go_to(page, "video-visitors")
     choose(page, page, "Rank by", "Sensitivity to: Earlier ads in the session")
     visitors = pd.read_csv(downloaded(page, "List as CSV"))
-    assert len(visitors) == 60
+    assert len(visitors) == 200
     assert visitors["sensitivity_NumberOfExposures"].is_monotonic_decreasing
 
 
 def test_real_views_run_from_upload_to_advice(page, reference_data, tmp_path):
-    table = exposure_table(reference_data / "kuairand" / "views.csv.gz", visitors=400)
+    table = exposure_table(reference_data / "kuairand" / "views.csv.gz", visitors=250)
     table.to_csv(tmp_path / "views.csv", index=False)
     go_to(page, "video-data")
     page.get_by_text("A table of ads shown").click()

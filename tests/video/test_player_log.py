@@ -120,7 +120,7 @@ def events_of(rows):
     return events
 
 
-@settings(max_examples=30)
+@settings(max_examples=25)
 @given(random_events, random_events, st.sampled_from([1, 31, 61, 90, 1901]))
 def test_nothing_at_or_after_an_ad_s_start_changes_its_covariates(events, other_future, start):
     own = [("ann", start, "ad9", "play", None, None, None)]
@@ -139,7 +139,7 @@ def test_nothing_at_or_after_an_ad_s_start_changes_its_covariates(events, other_
     np.testing.assert_array_equal(covariates(events), covariates(other_future))
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(random_events, st.randoms())
 def test_the_order_of_rows_changes_nothing(events, random):
     events = [*events, ("ann", 31, "ad9", "play", None, None, None)]

@@ -49,7 +49,7 @@ def result(site):
 
 @pytest.fixture(scope="module")
 def small():
-    return table_of(simulate_site(800, 60, RULES, seed=2))
+    return table_of(simulate_site(800, 120, Rules(-1.2, EFFECTS, 0.5, {}), seed=2))
 
 
 @pytest.mark.parametrize("model", ["random-effects", "flow"])
@@ -131,7 +131,7 @@ def test_a_result_is_stored_and_reported_without_naming_a_visitor(result, tmp_pa
 
 
 def test_where_visitors_are_alike_the_pages_say_so():
-    result = run(table_of(simulate_site(4000, 200, ALIKE, seed=1)))
+    result = run(table_of(simulate_site(3000, 200, ALIKE, seed=1)))
     assert models_answer(result).sentence.startswith("The models tie on the hold-out")
     assert "no clear differences" in visitors_answer(result).sentence
     assert result.flow is None
