@@ -56,14 +56,16 @@ def features(folder: Path) -> float:
 
 
 def whole_study(folder: Path) -> float:
-    files, settings = sources(folder, (*LOGS, "people")), DonorSettings()
+    os.environ["CAMPAIGNLENS_HOME"] = str(folder)
+    files, settings = sources(folder, (*LOGS, "people")), DonorSettings(models=("rfm", "gbrank"))
     result, seconds = timed(lambda: JOB.study(JOB.load_tables(files), settings))
     store.save_run(JOB, files, settings, "benchmark", True, result)
     return seconds
 
 
-def slider(_folder: Path) -> float:
+def slider(folder: Path) -> float:
     """The median time that the campaign page takes to run again after its cost slider moves."""
+    os.environ["CAMPAIGNLENS_HOME"] = str(folder)
     script = Path(dashboard.__file__).with_name("views") / "donors" / "campaign.py"
     page = AppTest.from_file(script, default_timeout=120).run()
     moves = [timed(page.slider[0].set_value(cents / 100).run)[1] for cents in range(20, 110, 10)]
@@ -81,9 +83,8 @@ def main() -> None:
         "From the logs to features": features,
     }
     if not options.features_only:
-        work |= {"The whole study, six models": whole_study, "A campaign slider": slider}
+        work |= {"The whole study, the rule and GBRank": whole_study, "A campaign slider": slider}
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ["CAMPAIGNLENS_HOME"] = scratch
         isolated(write_files, Path(scratch), options.donors)
         print("| Work | Seconds | Peak GB |\n|---|---|---|")
         for name, measure in work.items():

@@ -121,7 +121,7 @@ class Shelf:
         return load(kind, place) if place.is_dir() else None
 
     def remove(self, key: object) -> None:
-        shutil.rmtree(self._place(key))
+        shutil.rmtree(self._place(key), ignore_errors=True)
 
     def values[T](self, kind: type[T]) -> list[T]:
         """Everything on the shelf, oldest first."""

@@ -78,9 +78,11 @@ class Attributes:
 
 
 def as_value(column: pd.Series, as_of: pd.Series | np.ndarray | None) -> pd.Series:
-    """Numbers, categories, or for a date the days from it to `as_of` (else to its latest)."""
+    """Numbers, categories, or for a date the days from it to `as_of` (else to its late end)."""
     if pd.api.types.is_datetime64_any_dtype(column):
-        column = ((column.max() if as_of is None else as_of) - column) / pd.Timedelta(days=1)
+        column = ((column.quantile(0.99) if as_of is None else as_of) - column) / pd.Timedelta(
+            days=1
+        )
     if pd.api.types.is_numeric_dtype(column):
         limit = np.finfo(np.float32).max
         return column.astype(float).clip(-limit, limit).astype(np.float32)

@@ -1,12 +1,14 @@
 """Cases and prospects from one flat table, with or without a second table to score."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from core.donors.attributes import Attributes, as_value
 from core.donors.cases import NO_SEGMENT, Cases, Prepared, Prospects, rules_of_thumb
+from core.donors.ids import check_listed_ids
 from core.donors.people import mailing_details
 from core.donors.settings import DonorSettings
 from core.donors.tables import HISTORY_COLUMNS, TABLE
@@ -21,7 +23,12 @@ def prepare_table(given: Mapping[str, Table], settings: DonorSettings) -> Prepar
     tables = {name: _identified(table) for name, table in given.items()}
     table = tables["table"]
     if "date" in table.rows:
-        table = tables["table"] = table.without(table.rows["date"].isna(), "Contact date is blank")
+        undated = table.rows["date"].isna()
+        if undated.all():
+            table = replace(table, rows=table.rows.drop(columns="date"))
+        else:
+            table = table.without(undated, "Contact date is blank")
+        tables["table"] = table
     attributes = Attributes(settings)
     names = {
         column: name
@@ -77,7 +84,24 @@ def _table_to_score(
     if unlike := [c for c in names if past[c].dtype.kind != tables["score"].rows[c].dtype.kind]:
         message = "This holds numbers in one table and text in the other. Make them alike."
         raise InputError(*(Problem(message, column) for column in unlike))
-    return _prospects(*_in_order(tables["score"].rows, names), past, tables, settings)
+    rows = tables["score"].rows
+    if dates := [column for column in names if past[column].dtype.kind == "M"]:
+        rows = rows.assign(date=_mail_dates(rows, past, dates[0], settings))
+    return _prospects(*_in_order(rows, names), past, tables, settings)
+
+
+def _mail_dates(
+    rows: pd.DataFrame, past: pd.DataFrame, column: str, settings: DonorSettings
+) -> pd.Series:
+    """A date is used as the days until the mailing, so both mailings' days must be known."""
+    dates = rows.get("date", pd.Series(pd.NaT, rows.index)).fillna(pd.Timestamp(settings.mail_date))
+    if "date" in past and dates.notna().all():
+        return dates
+    needed = "Set the mail date" if "date" in past else "Add a contact date to the donor table"
+    message = (
+        f"This holds dates, which mean nothing without the day of mailing. {needed}, or ignore it."
+    )
+    raise InputError(Problem(message, column))
 
 
 def _identified(table: Table) -> Table:
@@ -120,6 +144,7 @@ def _prospects(
         if not has_ids:
             raise InputError("To use a people file, the table needs a column of donor ids.")
         sources.insert(0, tables["people"].rows)
+        check_listed_ids("people file", sources[0]["donor_id"], rows["donor_id"])
     if has_ids and "donor_id" in past:
         sources.append(past)
 

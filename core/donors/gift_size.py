@@ -43,7 +43,7 @@ def calibrate_revenue(size: GiftSize, matrix: Matrix, chance: Floats, amount: Fl
 
     def loss(power: float) -> float:
         misfit = amount.sum() * log_forecast(power) - power * amount @ log_gift
-        return misfit / dispersion + ((power - 1) / _POWER_SPREAD) ** 2 / 2
+        return float(misfit / dispersion + ((power - 1) / _POWER_SPREAD) ** 2 / 2)
 
     power = minimize_scalar(loss, bounds=(0.3, 1.5), method="bounded").x
     return _raised(size, power, np.log(amount.sum()) - log_forecast(power))

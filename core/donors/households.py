@@ -45,9 +45,10 @@ def household_numbers(donors: pd.DataFrame) -> Ints:
     ids = "id " + ids.where(_words(ids).notna())
     if "address" in donors:
         street = street_key(donors)
-        town = _words(donors.get("city", blank)).fillna("")
+        town = _words(donors.get("city", blank))
         postcode = postcode_key(donors.get("postcode", blank))
-        # One of a couple often lacks the postcode or the household id that the other has.
+        # One of a couple often lacks the town, postcode or household id that the other has.
+        town = town.fillna(_shared(town, street)).fillna("")
         postcode = postcode.fillna(_shared(postcode, street + "|" + town))
         place = "at " + street + "|" + postcode.fillna(town)
         ids = ids.fillna(_shared(ids, place)).fillna(place)

@@ -2,18 +2,21 @@
 
 import datetime as dt
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from core.donors.history import History, event_keys, to_days
-from core.donors.responses import NO_CAMPAIGN, NO_CONTACT, credited_contacts
+from core.donors.ids import check_ids_meet
+from core.donors.responses import NO_CAMPAIGN, NO_CONTACT, campaign_of, credited_contacts
 from core.files.table import Table
 from core.values import Flags, Floats, Ints
+from core.wording import count
 
 _STRAY_GAP_DAYS = 120
 _STRAY_SHARE = 0.002
+_GIFTS_TO_TELL_PRECISION = 100
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,17 @@ def join_logs(given: Mapping[str, Table], window: int) -> Logs:
 
     listed = [gift_rows, contact_rows, *([tables["people"].rows] if "people" in tables else [])]
     donor, donor_ids = pd.factorize(pd.concat(rows["donor_id"] for rows in listed), sort=True)
+    _check_ids(
+        pd.Series(donor_ids), np.split(donor, np.cumsum([len(gift_rows), len(contact_rows)]))
+    )
     gift_campaign, contact_campaign, notes = _campaigns(gift_rows, contact_rows)
+    if len(contact_rows) and _dated_by_month(gift_rows["date"]):
+        # Or a response would seem to come before its contact, and predict itself.
+        contact_rows = contact_rows.assign(
+            date=contact_rows["date"].to_numpy("datetime64[M]").astype("datetime64[us]")
+        )
+        tables["contacts"] = replace(tables["contacts"], rows=contact_rows)
+        notes += ("Gifts are dated by month only, so contacts count from the start of theirs.",)
     gifts = _events(gift_rows, donor[: len(gift_rows)], gift_campaign)
     gifts = _in_order(gifts.assign(amount=gift_rows["amount"]), ["amount", "campaign"])
     contacts = _events(contact_rows, donor[len(gifts) :][: len(contact_rows)], contact_campaign)
@@ -72,6 +85,18 @@ def join_logs(given: Mapping[str, Table], window: int) -> Logs:
     )
 
 
+def _check_ids(donor_ids: pd.Series, codes: list[Ints]) -> None:
+    gave, contacted, listed = (np.bincount(of, minlength=len(donor_ids)) > 0 for of in codes)
+    for label, here in (("contact log", contacted), ("people file", listed)):
+        check_ids_meet(
+            label, donor_ids[here & ~gave], donor_ids[gave & ~here], bool((here & gave).any())
+        )
+
+
+def _dated_by_month(dates: pd.Series) -> bool:
+    return len(dates) >= _GIFTS_TO_TELL_PRECISION and bool((dates.dt.day == 1).all())
+
+
 def _events(rows: pd.DataFrame, donor: Ints, campaign: Ints) -> pd.DataFrame:
     columns = {"donor": donor, "day": to_days(rows["date"]), "campaign": campaign}
     return pd.DataFrame(columns, index=rows.index, dtype=np.int64)
@@ -90,16 +115,27 @@ def _in_order(events: pd.DataFrame, ties: list[str]) -> pd.DataFrame:
 
 def _campaigns(gifts: pd.DataFrame, contacts: pd.DataFrame) -> tuple[Ints, Ints, tuple[str, ...]]:
     """Each log's campaigns as shared numbers. Gifts get none if the logs have none in common."""
-    unnamed = pd.Series(np.nan, dtype="str")
-    names = [rows.get("campaign", unnamed.reindex(rows.index)) for rows in (gifts, contacts)]
-    spelling, spellings = pd.factorize(pd.concat(names))
-    numbers = np.append(pd.factorize(spellings.str.casefold(), sort=True)[0], NO_CAMPAIGN)
-    of_gifts, of_contacts = np.split(numbers[spelling], [len(gifts)])
-    in_gifts, in_contacts = (set(pd.unique(of)) - {NO_CAMPAIGN} for of in (of_gifts, of_contacts))
-    if in_gifts and in_contacts and in_gifts.isdisjoint(in_contacts):
+    (gift_spelling, gift_names), (contact_spelling, contact_names) = (
+        pd.factorize(rows["campaign"]) if "campaign" in rows else (np.full(len(rows), -1), [])
+        for rows in (gifts, contacts)
+    )
+    mailed = {name: n for n, name in enumerate(sorted({name.casefold() for name in contact_names}))}
+    of_contacts = np.array([*(mailed[name.casefold()] for name in contact_names), NO_CAMPAIGN])
+    unmailed = len(mailed)
+    stems = (campaign_of(name, mailed) for name in gift_names)
+    of_gifts = np.array([*(mailed[stem] if stem else unmailed for stem in stems), NO_CAMPAIGN])
+    of_gifts, of_contacts = of_gifts[gift_spelling], of_contacts[contact_spelling]
+    strangers = int(np.count_nonzero(of_gifts == unmailed))
+    if not (mailed and strangers):
+        return of_gifts, of_contacts, ()
+    if strangers == np.count_nonzero(of_gifts != NO_CAMPAIGN):
         note = "The two logs name different campaigns, so gifts are matched to contacts by date."
         return np.full(len(gifts), NO_CAMPAIGN), of_contacts, (note,)
-    return of_gifts, of_contacts, ()
+    note = (
+        f"The contact log lacks the campaign named on {count(strangers, 'gift')}, so those answer "
+        "no named mailing. If they should, set the gift log's campaign to no column."
+    )
+    return of_gifts, of_contacts, (note,)
 
 
 def _covered_days(days: Ints) -> tuple[int, int]:

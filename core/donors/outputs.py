@@ -31,8 +31,8 @@ def write_outputs(result: DonorResult, settings: DonorSettings, folder: Path) ->
         "control": exports.control_file(selection),
         "major-donors": exports.major_donor_file(selection),
     }
-    if result.ranking.mail_date:
-        files["contact-log"] = exports.contact_log(selection, result.ranking.mail_date)
+    if settings.mail_date:
+        files["contact-log"] = exports.contact_log(selection, settings.mail_date)
     for name, frame in files.items():
         (folder / f"{name}.csv").write_bytes(to_csv(frame))
     (folder / "mail.xlsx").write_bytes(to_excel(mail))

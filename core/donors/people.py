@@ -4,11 +4,12 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from core.donors.tables import ADDRESS_COLUMNS, MAILING_COLUMNS, STOP_FLAGS
+from core.donors.tables import MAILING_COLUMNS, STOP_FLAGS
 from core.errors import InputError, Problem
 from core.files.table import Table
 
 _AREA_KEYS = ("postcode", "county")
+_PLACE_COLUMNS = ("address", "address_2", "city", "state", "postcode", "country")
 
 
 def one_per_donor(rows: pd.DataFrame) -> pd.DataFrame:
@@ -24,23 +25,29 @@ def one_per_donor(rows: pd.DataFrame) -> pd.DataFrame:
 def mailing_details(donor_ids: pd.Series, sources: Iterable[pd.DataFrame]) -> pd.DataFrame:
     """Each donor's address from the first source that has one, and stop flags from any of them."""
     details = pd.DataFrame(index=donor_ids.index)
+    blank = pd.Series(index=donor_ids.index, dtype="str")
     for rows in sources:
         columns = [name for name in MAILING_COLUMNS if name in rows]
         if not columns:
             continue
         found = one_per_donor(rows[["donor_id", *columns]]).reindex(donor_ids)
-        has_address = "address" in details
-        for name, column in found.set_axis(donor_ids.index).items():
+        found = found.set_axis(donor_ids.index)
+        # An address is taken whole, so that no street meets another home's postcode.
+        second = "address" in found and "address" in details
+        homeless = found.get("address", blank).notna() & details.get("address", blank).isna()
+        for name, column in found.items():
             if name in STOP_FLAGS:
                 details[name] = column.fillna(False).astype(bool) | details.get(name, False)
-            elif not (has_address and name in ADDRESS_COLUMNS) and name not in details:
-                details[name] = column
+            elif name in _PLACE_COLUMNS and second:
+                details[name] = details.get(name, blank).mask(homeless, column)
+            else:
+                details[name] = details.get(name, blank).fillna(column)
     return details[[name for name in MAILING_COLUMNS if name in details]]
 
 
 def postcode_key(postcodes: pd.Series) -> pd.Series:
     """`02134-1234`, `02134` and `2134` alike; `sw1a 1aa` and `SW1A1AA` alike."""
-    squeezed = postcodes.str.upper().str.replace(r"^(\d{5})[-\s]?\d{4}$", r"\1", regex=True)
+    squeezed = postcodes.str.upper().str.replace(r"^(\d{3,5})[-\s]?\d{4}$", r"\1", regex=True)
     return squeezed.str.replace(r"^0+|[\s-]", "", regex=True)
 
 

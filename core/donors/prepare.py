@@ -6,8 +6,10 @@ from core.donors.cases import Prepared
 from core.donors.from_logs import prepare_logs
 from core.donors.from_table import prepare_table
 from core.donors.settings import DonorSettings
-from core.donors.tables import HISTORY_COLUMNS
+from core.donors.tables import SCORE
 from core.errors import InputError
+from core.files.load import read_cells
+from core.files.mapping import find_header
 from core.files.table import Source, Table
 
 _WITH_GIFTS = {"gifts", "contacts", "people", "areas"}
@@ -20,7 +22,14 @@ def read_like_the_table(name: str, source: Source, earlier: Mapping[str, Table])
         return source
     first, own = earlier["table"].reading, source.reading
     inherited = first.model_dump(include={"kinds", "date_order", "decimal", "meanings"})
-    columns = {role: header for role, header in first.columns.items() if role in HISTORY_COLUMNS}
+    headers = read_cells(source, SCORE).columns
+    columns = {
+        role.name: header
+        for role in SCORE.roles
+        if role.name not in own.columns
+        and (header := find_header(first.columns.get(role.name, ""), headers))
+        and header not in own.columns.values()
+    }
     chosen = own.model_dump(exclude_defaults=True) | {"columns": columns | own.columns}
     return Source(paths=source.paths, reading=own.checked(inherited | chosen))
 

@@ -3,27 +3,51 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+import pandas as pd
+
 from core.donors.insights import score_changes
+from core.donors.people import one_per_donor
 from core.donors.prepare import prepare
 from core.donors.ranking import rank
 from core.donors.result import DonorResult
 from core.donors.settings import DonorSettings
 from core.donors.summary import account_tables
+from core.donors.tables import STOP_FLAGS
 from core.errors import InputError
-from core.files.account import Account
-from core.files.table import Source, Table
+from core.files.table import Table
 from core.wording import listing
 
+_LOG_COLUMNS = ("donor_id", "date", "amount", "campaign")
 _NOTE = "Scored by a saved model. The comparison of models is that of the run that fitted it."
 
 
-def brought_up_to_date(
-    old: Source, old_account: Account, new: Source, new_account: Account
-) -> Source:
-    """A log that starts later than the old one is added to it. Any other file replaces the old."""
-    if old_account.first and new_account.first and new_account.first > old_account.first:
-        return old.model_copy(update={"paths": (*old.paths, *new.paths)})
-    return new
+def brought_up_to_date(name: str, old: Table, new: Table) -> pd.DataFrame:
+    """The rows of the table called `name`, with a newer file taken in."""
+    if name in ("gifts", "contacts"):
+        # Types and statuses have been applied, and mustn't be asked about again.
+        rows = _newer_log(old.rows, new.rows)
+        return rows[[column for column in rows if column in _LOG_COLUMNS]]
+    if "donor_id" not in old.rows or "donor_id" not in new.rows:
+        return new.rows
+    before = one_per_donor(old.rows)
+    rows = new.rows.set_index("donor_id")
+    # Only an outright "no" lifts a stop; a file that says nothing of it doesn't.
+    for column in before:
+        if column in STOP_FLAGS and column in rows:
+            rows[column] = rows[column].fillna(before[column])
+        elif column in STOP_FLAGS or (name == "people" and column not in rows):
+            rows[column] = before[column]
+    if name == "people":
+        rows = pd.concat([rows, before[~before.index.isin(rows.index)]])
+    return rows.reset_index()
+
+
+def _newer_log(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    """A full export replaces the old log. A later part is added, and wins a donor's shared days."""
+    if new["date"].min() <= old["date"].min():
+        return new
+    days = [pd.MultiIndex.from_frame(rows[["donor_id", "date"]]) for rows in (old, new)]
+    return pd.concat([old[~days[0].isin(days[1])], new], ignore_index=True)
 
 
 def rescore(

@@ -1,5 +1,7 @@
 """Which contact each gift answers."""
 
+from collections.abc import Container
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +10,14 @@ from core.values import Flags, Ints
 
 NO_CONTACT = -1
 NO_CAMPAIGN = -1
+
+
+def campaign_of(code: str, campaigns: Container[str]) -> str:
+    """Which of some lower-case `campaigns` a gift's code names, or "". `Fall-LAP` names `fall`."""
+    stem = code.casefold()
+    while stem and stem not in campaigns:
+        stem = stem.rpartition("-")[0]
+    return stem
 
 
 def credited_contacts(gifts: pd.DataFrame, contacts: pd.DataFrame, window: int) -> Ints:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from core.files.gifts import GIFTS
 from core.files.schema import Kind, Role, Schema
+from core.files.table import Table
 
 _GIFT_ROLES = {role.name: role for role in GIFTS.roles}
 _DONOR_ID = replace(_GIFT_ROLES["donor_id"], examples=("00123", "00456", "00789"))
@@ -58,7 +59,7 @@ _MAILING_ROLES = (
         Kind.MARK,
         "Deceased",
         "Never mailed. Anything but a blank or a no, such as a date, counts as a yes.",
-        aliases=("is deceased", "dead", "deceased date", "date of death"),
+        aliases=("is deceased", "dead"),
         examples=("No", "No", "Yes"),
     ),
     Role(
@@ -66,13 +67,35 @@ _MAILING_ROLES = (
         Kind.MARK,
         "Do not mail",
         "Never mailed. Anything but a blank or a no counts as a yes.",
-        aliases=("no mail", "do not contact", "do not solicit", "opt out", "mail opt out", "dnm"),
+        aliases=("no mail", "mail opt out", "dnm"),
         examples=("No", "Yes", "No"),
     ),
 )
 ADDRESS_COLUMNS = tuple(role.name for role in _ADDRESS_ROLES)
 MAILING_COLUMNS = tuple(role.name for role in _MAILING_ROLES)
 STOP_FLAGS = ("deceased", "do_not_mail")
+
+# CRMs keep several such columns side by side, and any one of them stops a letter.
+_MORE_STOPS = {
+    Role(name, Kind.MARK, label, "Never mailed.", aliases=aliases, rare=True): flag
+    for name, label, aliases, flag in (
+        ("date_of_death", "Date of death", ("deceased date", "death date"), "deceased"),
+        ("do_not_contact", "Do not contact", ("no contact", "dnc"), "do_not_mail"),
+        ("do_not_solicit", "Do not solicit", ("no solicitation", "no appeals"), "do_not_mail"),
+        ("opted_out", "Opted out", ("opt out",), "do_not_mail"),
+    )
+}
+
+
+def _stops_merged(table: Table) -> Table:
+    rows = table.rows
+    for role, flag in _MORE_STOPS.items():
+        if role.name in rows:
+            stopped = rows[role.name]
+            if flag in rows:
+                stopped = rows[flag].mask(stopped.fillna(False), True)
+            rows = rows.drop(columns=role.name).assign(**{flag: stopped})
+    return replace(table, rows=rows)
 
 
 CONTACTS = Schema(
@@ -97,8 +120,9 @@ PEOPLE = Schema(
     "people",
     "People file",
     "One row for each donor: the address, and who must not be mailed.",
-    (_DONOR_ID, *_MAILING_ROLES, _COUNTY),
+    (_DONOR_ID, *_MAILING_ROLES, *_MORE_STOPS, _COUNTY),
     keeps_others=True,
+    treat=_stops_merged,
 )
 AREAS = Schema(
     "areas",
@@ -154,6 +178,7 @@ _DESCRIBING_ROLES = (
     ),
     Role("segment", Kind.CATEGORY, "Segment", "Your own groups of donors."),
     *(replace(role, rare=True, examples=()) for role in _MAILING_ROLES),
+    *_MORE_STOPS,
 )
 TABLE = Schema(
     "table",
@@ -180,6 +205,7 @@ TABLE = Schema(
         *_DESCRIBING_ROLES,
     ),
     keeps_others=True,
+    treat=_stops_merged,
 )
 SCORE = Schema(
     "score",
@@ -187,6 +213,7 @@ SCORE = Schema(
     "The donors for the next mailing, with the same columns as they stand today.",
     _DESCRIBING_ROLES,
     keeps_others=True,
+    treat=_stops_merged,
 )
 DONOR_LIST = Schema("donors", "List of donors", "One donor id on each row.", (_DONOR_ID,))
 

@@ -31,7 +31,7 @@ class Calibrator:
     def fit(cls, score: Floats, outcome: Flags) -> Self:
         """On rows that the model wasn't trained on."""
         pieces = int(np.clip(outcome.sum() // _RESPONDERS_PER_PIECE, 1, _MOST_PIECES))
-        bends = np.quantile(score[outcome], np.arange(1, pieces) / pieces) if pieces > 1 else []
+        bends = np.quantile(score[outcome], np.arange(1, pieces) / pieces)
         knots = np.unique([score.min(), *bends, score.max()])
         spread = score.std() or 1.0
         climbed = (np.clip(score[:, None], knots[:-1], knots[1:]) - knots[:-1]) / spread

@@ -140,7 +140,11 @@ class Run:
             storage.save(settings, draft / "settings")
 
     def keep_settings(self, settings: StudySettings) -> None:
-        """Remember changes that need no refit, such as costs."""
+        """Remember changes that need no refit, such as costs, also for a revision under way."""
+        record, before = self.record, self.settings()
+        changed = {name for name, value in settings if value != getattr(before, name)}
+        asked = record.settings | settings.model_dump(mode="json", include=changed)
+        self.write_record(record.model_copy(update={"settings": asked}))
         storage.save(settings, self.folder / "result" / "settings")
 
     def note_upload(self, source: Source) -> None:

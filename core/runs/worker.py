@@ -38,6 +38,8 @@ def fit(run: Run) -> Status:
         settings = job.settings_type.checked(run.record.settings)
         progress("Reading the files")
         result = job.study(job.load_tables(run.sources), settings, progress, run.checkpoints)
+        # Read again: the user may have moved a slider meanwhile.
+        settings = job.settings_type.checked(run.record.settings)
         run.write_result(result, job.settle(settings, result))
     except InputError as error:
         return Status(state=State.FAILED, problems=tuple(map(str, error.problems)))

@@ -105,7 +105,8 @@ def test_from_upload_to_a_mail_file_and_its_results(page, tmp_path):
 
     click(page, "Save as sent")
     go_to(page, "donors-results")
-    later = pd.DataFrame({"donor_id": mail["donor_id"][::5], "date": "2025-05-28", "amount": 40})
+    today = pd.Timestamp.today().date()
+    later = pd.DataFrame({"donor_id": mail["donor_id"][::5], "date": today, "amount": 40})
     later.to_csv(tmp_path / "later.csv", index=False)
     upload_and_confirm(page, "Gifts since the mailing", tmp_path / "later.csv")
     expect(page.get_by_test_id("stMetricValue").first).to_have_text(str(len(later)))
@@ -113,7 +114,8 @@ def test_from_upload_to_a_mail_file_and_its_results(page, tmp_path):
 
     go_to(page, "donors-insights")
     open_tab(page, "Rescore")
-    upload_and_confirm(page, "Gift log", tmp_path / "later.csv")
+    later.assign(date="2025-04-15").to_csv(tmp_path / "newer.csv", index=False)
+    upload_and_confirm(page, "Gift log", tmp_path / "newer.csv")
     click(page, "Rescore")
     expect(page.get_by_text("Scored by a saved model")).to_be_visible()
     scores = [

@@ -128,8 +128,10 @@ def test_a_filter_or_list_that_cannot_work_is_refused():
     ranking = ranking_of(probability=[0.1])
     with pytest.raises(InputError, match="needs a contact log"):
         planned(ranking, mailed_within_days=30)
-    with pytest.raises(InputError, match="would exclude nobody"):
+    with pytest.raises(InputError, match="No id in the exclusion list"):
         planned(ranking, never_mail=("123",))
+    with pytest.raises(InputError, match="leading zeros"):
+        planned(ranking_of(donor_id=["007", "100"]), never_mail=("7", "100"))
 
 
 def test_households():
@@ -140,6 +142,7 @@ def test_households():
             ("12 N Main St", "Salem", None, None, "a"),
             ("12 N Main St", "Salem", "01970-1234", "H1", "a"),
             ("Summer cottage", "Truro", "02666", "H1", "a"),
+            ("12 N Main St", None, "19701234", None, "a"),
             ("12 N Main St", "Dover", "03820", None, "b"),
             ("3 Rue d'Été", "Lyon", "69001", "0", "c"),
             ("3 rue dete", "Lyon", "69001", None, "c"),
@@ -165,6 +168,29 @@ def test_any_sign_of_death_stops_the_mail():
     )
     details = mailing_details(pd.Series(list("abcdez")), [tables(people=people)["people"].rows])
     assert details["deceased"].tolist() == [True, True, False, False, True, False]
+
+
+def test_every_stop_column_counts_and_addresses_fill_in_whole():
+    people = pd.DataFrame(
+        {
+            "donor_id": list("abc"),
+            "Do Not Mail": ["No", "No", "Yes"],
+            "Do Not Contact": ["Yes", "No", "No"],
+            "Deceased": "No",
+            "Deceased Date": ["", "2020-01-01", ""],
+            "address": ["1 Oak St", "", "3 Oak St"],
+            "postcode": ["11111", "22222", ""],
+        }
+    )
+    other = pd.DataFrame({"donor_id": list("bcd"), "address": "9 Elm Rd", "postcode": "99999"})
+    sources = [tables(people=frame)["people"].rows for frame in (people, other)]
+    details = mailing_details(pd.Series(list("abcd")), sources).fillna("")
+    assert details.values.tolist() == [
+        ["1 Oak St", "11111", False, True],
+        ["9 Elm Rd", "99999", True, False],
+        ["3 Oak St", "", False, True],
+        ["9 Elm Rd", "99999", False, False],
+    ]
 
 
 def test_groups_are_seeded_and_random():

@@ -178,3 +178,30 @@ def test_a_mistyped_year_adds_no_empty_months(charity):
 def test_a_mail_date_inside_the_logs_is_refused(charity):
     with pytest.raises(InputError, match="mail date must come after"):
         prepare(tables(gifts=charity["gifts"]), DonorSettings(mail_date="2024-01-01"))
+
+
+@pytest.mark.parametrize("table", ["people", "contacts"])
+def test_ids_that_lost_their_zeros_are_refused(charity, table):
+    stripped = charity[table].assign(donor_id=charity[table]["donor_id"].str.lstrip("0"))
+    with pytest.raises(InputError, match="leading zeros"):
+        prepare(tables(**charity | {table: stripped}), DonorSettings())
+
+
+def test_source_codes_on_gifts_match_their_campaign(charity):
+    coded = charity["gifts"].assign(campaign=charity["gifts"]["campaign"] + "-LAP-T")
+    clean, found = (
+        prepare(tables(**charity | {"gifts": g}), DonorSettings())
+        for g in (charity["gifts"], coded)
+    )
+    pd.testing.assert_frame_equal(found.cases.rows, clean.cases.rows)
+    assert not found.notes
+
+
+def test_a_response_dated_by_month_is_not_a_feature_of_its_contact():
+    ids = [str(n) for n in range(100)]
+    gifts = log([*((name, 0, 5) for name in ids), ("z", 366, 5)], "amount")
+    cases = prepare(
+        tables(gifts=gifts, contacts=log([(name, 9) for name in ids])), DonorSettings()
+    ).cases
+    assert cases.response.all()
+    assert not cases.values["Number of gifts"].any()

@@ -5,13 +5,8 @@ from scipy import stats
 
 from core.donors.fitting import Fitter
 from core.donors.insights import high_against_low, score_over_time
-from core.donors.job import JOB
 from core.donors.rescoring import brought_up_to_date, rescore
 from core.donors.settings import DonorSettings
-from core.files.account import account_of
-from core.files.gifts import GIFTS
-from core.files.load import load_table
-from core.files.table import Source
 from tests.donors.making import flat_table, study, tables
 
 
@@ -61,11 +56,23 @@ def test_rescoring_trains_nothing_and_follows_new_gifts(charity, charity_result,
 
 
 @pytest.mark.parametrize("since", ["2020-01-01", "2024-06-01"])
-def test_a_newer_log_may_be_whole_or_only_overlap(charity, tmp_path, since):
-    gifts, both = charity["gifts"], []
-    for name, rows in (("old", gifts["date"] < "2024-09-01"), ("new", gifts["date"] >= since)):
-        gifts[rows].to_csv(tmp_path / f"{name}.csv", index=False)
-        source = Source(paths=(tmp_path / f"{name}.csv",))
-        both += [source, account_of(load_table(source, GIFTS), GIFTS)]
-    merged = JOB.load_tables({"gifts": brought_up_to_date(*both)})["gifts"].rows
+def test_a_newer_log_may_be_whole_or_overlap_with_other_codes(charity, since):
+    gifts = charity["gifts"]
+    parts = (
+        gifts[gifts["date"] < "2024-09-01"],
+        gifts[gifts["date"] >= since].assign(campaign="New"),
+    )
+    merged = brought_up_to_date("gifts", *(tables(gifts=part)["gifts"] for part in parts))
     assert (len(merged), merged["amount"].sum()) == (len(gifts), gifts["amount"].sum())
+
+
+@pytest.mark.parametrize(
+    ("flags", "stopped"), [({}, "abc"), ({"deceased": ["No", "", "Yes"]}, "bcd")]
+)
+def test_a_newer_people_file_lifts_a_stop_only_by_saying_so(flags, stopped):
+    old = pd.DataFrame({"donor_id": list("abc"), "address": "Old St", "deceased": "Yes"})
+    new = pd.DataFrame({"donor_id": list("abd"), "address": "New St", **flags})
+    merged = brought_up_to_date("people", *(tables(people=frame)["people"] for frame in (old, new)))
+    merged = tables(people=merged)["people"].rows.set_index("donor_id").sort_index()
+    assert "".join(merged.index[merged["deceased"].fillna(False)]) == stopped
+    assert merged["address"].str[:3].tolist() == ["New", "New", "Old", "New"]

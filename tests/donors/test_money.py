@@ -6,7 +6,7 @@ from scipy import stats
 from core.donors.campaign.audience import build_audience
 from core.donors.campaign.forecast import forecaster_for
 from core.donors.campaign.plan import Plan, Targeting
-from core.donors.campaign.readout import SentCampaign, read_out
+from core.donors.campaign.readout import SentCampaign, other_appeals, read_out
 from core.donors.campaign.replay import Replayer, against_rule, rule_queue
 from core.donors.campaign.selection import select
 from core.donors.result import Trial
@@ -120,3 +120,14 @@ def test_a_major_gift_is_shown_apart_and_wrong_files_are_refused():
         read_out(campaign, gifts_on(-5, ["d0"], 5.0))
     with pytest.raises(InputError, match="No donor id in this file"):
         read_out(campaign, gifts_on(5, ["x"], 5.0))
+
+
+def test_another_appeals_gifts_count_for_the_lift_but_not_against_the_forecast():
+    selection = planned(ranking_of(probability=np.full(100, 0.2)), control_share=0.5, code="Fall")
+    campaign = SentCampaign.of(selection, MAIL_DATE, 90, 1000)
+    ours = gifts_on(5, campaign.people["donor_id"][:3], 10.0).assign(campaign="FALL-LEA")
+    gifts = pd.concat(
+        [ours, gifts_on(70, campaign.people["donor_id"], 10.0).assign(campaign="Winter")]
+    )
+    readout = read_out(campaign, gifts, other_appeals(campaign, gifts))
+    assert (readout.responses, readout.lift.control_rate) == (3, 1)

@@ -5,12 +5,14 @@ import pytest
 from core import storage
 from core.donors.campaign.exports import scores_file
 from core.donors.fitting import Fitter
+from core.donors.job import JOB
 from core.donors.prepare import prepare
 from core.donors.result import DonorResult
 from core.donors.settings import DonorSettings, GBRankSettings
 from core.donors.split import split_cases
 from core.donors.study import run_study
 from core.errors import InputError
+from core.files.table import Source
 from core.metrics.ranking import auc
 from tests.donors.making import flat_table, study, tables
 
@@ -206,3 +208,29 @@ def test_a_table_to_score_must_have_the_same_columns():
         study({"table": table, "score": table.drop(columns=["response", "amount", "channel"])})
     with pytest.raises(InputError, match=r'numbers in one table and text.*"channel"'):
         study({"table": table, "score": table.drop(columns="response").assign(channel=3)})
+
+
+def test_dates_in_a_table_to_score_count_back_from_the_mail_date():
+    def dated(table, day):
+        return table.assign(last_gift=pd.Timestamp(day) - pd.to_timedelta(table["recency"], "D"))
+
+    past = dated(flat_table(), "2023-05-01").assign(date="2023-05-01")
+    later = dated(flat_table().query("recency > 30"), "2024-05-01").drop(columns="response")
+    values = prepare(
+        tables(table=past, score=later), DonorSettings(mail_date="2024-05-01")
+    ).prospects.values
+    assert values["Last gift"].tolist() == later["recency"].tolist()
+    for table, needed in (
+        (past, "Set the mail date"),
+        (past.assign(date=""), "Add a contact date"),
+    ):
+        with pytest.raises(InputError, match=needed):
+            prepare(tables(table=table, score=later), DonorSettings())
+
+
+def test_the_table_to_score_follows_the_first_tables_mapping(tmp_path):
+    flat_table().assign(Stop="No").to_csv(tmp_path / "past.csv", index=False)
+    flat_table().assign(Stop="Yes").to_csv(tmp_path / "next.csv", index=False)
+    past = Source(paths=[tmp_path / "past.csv"], reading={"columns": {"do_not_mail": "Stop"}})
+    loaded = JOB.load_tables({"table": past, "score": Source(paths=[tmp_path / "next.csv"])})
+    assert loaded["score"].rows["do_not_mail"].all()

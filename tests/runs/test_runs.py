@@ -10,6 +10,7 @@ import psutil
 import pytest
 from filelock import FileLock
 
+from core.donors.campaign.plan import Plan
 from core.donors.job import JOB
 from core.donors.settings import DonorSettings
 from core.errors import InputError
@@ -161,3 +162,14 @@ def test_damaged_and_newer_runs_say_so_and_can_be_deleted(sources, busy_machine)
 @pytest.mark.parametrize("run_id", ["", "..", "../uploads", "/", "20240101-000000-abcdef", "a\0b"])
 def test_an_id_from_a_url_is_not_trusted(sources, run_id):
     assert store.find_run(run_id) is None
+
+
+def test_a_plan_changed_during_a_revision_is_kept(sources, busy_machine, monkeypatch):
+    run = stopped_run(sources)
+    worker.fit(run)
+    control.revise(run, QUICK.model_copy(update={"seed": 5}))
+    control.cancel(run)
+    dearer = QUICK.model_copy(update={"campaign": Plan(cost_per_piece=0.9)})
+    monkeypatch.setattr(worker._StatusWriter, "__call__", lambda *_: run.keep_settings(dearer))
+    worker.fit(run)
+    assert (run.settings().seed, run.settings().campaign.cost_per_piece) == (5, 0.9)

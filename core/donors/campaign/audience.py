@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from core.donors.campaign.plan import Order, Targeting
+from core.donors.ids import check_listed_ids
 from core.donors.ranking import Ranking
 from core.errors import InputError
 from core.values import Flags, Floats, Ints
@@ -60,12 +61,9 @@ class Audience:
 def build_audience(ranking: Ranking, targeting: Targeting) -> Audience:
     donors = ranking.donors
     always = donors["donor_id"].isin(targeting.always_mail).to_numpy()
+    for label, ids in (("exclusion", targeting.never_mail), ("always-mail", targeting.always_mail)):
+        check_listed_ids(f"{label} list", pd.Series(ids, dtype="str"), donors["donor_id"])
     never = donors["donor_id"].isin(targeting.never_mail).to_numpy()
-    if targeting.never_mail and not never.any():
-        raise InputError(
-            "No id on the exclusion list is in your data, so it would exclude nobody. Check its "
-            "id column, and that no leading zeros were lost."
-        )
     barred = {
         Fate.DECEASED: _flag(donors, "deceased"),
         Fate.DO_NOT_MAIL: _flag(donors, "do_not_mail"),

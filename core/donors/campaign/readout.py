@@ -1,6 +1,7 @@
 """A campaign as it was sent, and what came of it."""
 
 import datetime as dt
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,6 +13,7 @@ from core.donors.campaign.exports import source_codes
 from core.donors.campaign.forecast import Outlook, forecaster_for
 from core.donors.campaign.plan import Plan
 from core.donors.campaign.selection import Selection, expected_revenue
+from core.donors.responses import campaign_of
 from core.errors import InputError
 from core.metrics.differences import Difference, rate_difference, welch, wilson
 from core.values import Frozen
@@ -86,8 +88,19 @@ class Readout:
     lift: Lift | None
 
 
-def read_out(campaign: SentCampaign, gifts: pd.DataFrame) -> Readout:
-    """`gifts` has `donor_id`, `date` and `amount`, and may hold other donors and days too."""
+def other_appeals(campaign: SentCampaign, gifts: pd.DataFrame) -> list[str]:
+    """The codes on gifts that name something else, if any gift names this campaign."""
+    codes = sorted(gifts["campaign"].dropna().unique()) if "campaign" in gifts else []
+    others = [c for c in codes if not campaign_of(c, {campaign.scenario.plan.code.casefold()})]
+    return others if len(others) < len(codes) else []
+
+
+def read_out(campaign: SentCampaign, gifts: pd.DataFrame, others: Sequence[str] = ()) -> Readout:
+    """`gifts` has `donor_id`, `date` and `amount`, and may hold other donors and days too.
+
+    Like the forecast, the figures leave out gifts coded to `others`. The lift counts them all,
+    since a letter may only move a gift from one appeal to another.
+    """
     day = (gifts["date"] - pd.Timestamp(campaign.mail_date)).dt.days
     if not day.between(0, campaign.window).any():
         raise InputError(
@@ -96,19 +109,25 @@ def read_out(campaign: SentCampaign, gifts: pd.DataFrame) -> Readout:
         )
     if not gifts["donor_id"].isin(campaign.people["donor_id"]).any():
         raise InputError("No donor id in this file is in the campaign. Check the donor id column.")
-    totals = gifts[day.between(0, campaign.window)].groupby("donor_id")["amount"].sum()
-    given = totals.reindex(campaign.people["donor_id"], fill_value=0.0).to_numpy()
-    people = campaign.people.assign(responded=given > 0, given=given.clip(max=campaign.major_gift))
+    gifts = gifts[day.between(0, campaign.window)]
+    people = _with_giving(campaign, gifts[~gifts["campaign"].isin(others)] if others else gifts)
     mailed = people[people["fate"] != Fate.CONTROL]
     return Readout(
         int(mailed["responded"].sum()),
         mailed["given"].sum() - campaign.scenario.plan.cost(len(mailed)),
-        given[mailed.index].sum() - mailed["given"].sum(),
+        mailed["above_cap"].sum(),
         min(int(day.max()), campaign.window),
         _against_forecast(mailed, _bands(mailed)),
         _against_forecast(mailed, mailed["source_code"]),
-        _lift(people[people["randomised"]]),
+        _lift(_with_giving(campaign, gifts)[people["randomised"]]),
     )
+
+
+def _with_giving(campaign: SentCampaign, gifts: pd.DataFrame) -> pd.DataFrame:
+    totals = gifts.groupby("donor_id")["amount"].sum()
+    total = totals.reindex(campaign.people["donor_id"], fill_value=0.0).to_numpy()
+    given = total.clip(max=campaign.major_gift)
+    return campaign.people.assign(responded=total > 0, given=given, above_cap=total - given)
 
 
 def _bands(mailed: pd.DataFrame) -> pd.Series:

@@ -48,6 +48,8 @@ def campaign_answer(selection: Selection, outlook: Outlook, basis: Basis, curren
     if not ranking.has_amounts:
         sentence = f"If a response is worth {money(plan.assumed_gift, currency)}, m{sentence[1:]}"
         caveats.insert(0, "The data has no gift amounts, so set what a response is worth to you.")
+    if ranking.mail_date and not ranking.is_back_test:
+        caveats.insert(0, f"For a mailing on {ranking.mail_date:%d %B %Y}.")
     if ranking.is_back_test:
         caveats.insert(0, "This is a back-test on a past mailing, not a list for the next one.")
     return Answer(

@@ -19,6 +19,7 @@ from core.donors.settings import DonorSettings
 from core.files.export import to_csv, to_excel
 from core.values import Ints
 from dashboard.charts.donors.campaign import scenario_sheet
+from dashboard.components.donors.plan import lists_await_confirmation
 from dashboard.components.page import download, plain, show
 from dashboard.components.runs import Finished
 
@@ -55,6 +56,9 @@ def table_downloads(label: str, stem: str, make: Callable[[], pd.DataFrame]) -> 
 
 
 def files(finished: DonorRun, selection: Selection) -> None:
+    if lists_await_confirmation(plan_key(finished)):
+        st.warning('A list under "Who is mailed" is not in force yet. Confirm it or remove it.')
+        return
     scored_for, today = finished.result.ranking.mail_date, dt.date.today()
     st.markdown("**For the mail house:** addresses, asks and source codes, with no scores.")
     with st.container(horizontal=True):
@@ -72,7 +76,9 @@ def files(finished: DonorRun, selection: Selection) -> None:
             )
     st.markdown("**Once it is sent:** log it in your CRM, and save it here to measure it later.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        day = st.date_input("Sent on", scored_for or today, format="YYYY-MM-DD", width=160)
+        day = st.date_input(
+            "Sent on", max(scored_for or today, today), format="YYYY-MM-DD", width=160
+        )
         download(
             "Contact log", "contact-log.csv", lambda: to_csv(exports.contact_log(selection, day))
         )
@@ -91,7 +97,7 @@ def _save_as_sent(finished: DonorRun, selection: Selection, day: dt.date) -> Non
 
 
 def scenarios(finished: DonorRun, selection: Selection, outlook: Outlook) -> None:
-    shelf = finished.run.shelf("scenarios")
+    shelf = finished.run.shelf("plans")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.text_input("Name this plan", max_chars=60, width=300).strip()
         if st.button("Save scenario", icon=":material/save:"):
@@ -104,10 +110,11 @@ def scenarios(finished: DonorRun, selection: Selection, outlook: Outlook) -> Non
     show(scenario_sheet(list(saved.values()), finished.settings.currency))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = saved[st.selectbox("Saved scenario", list(saved), width=300)]
-        if st.button("Open scenario"):
-            finished.run.keep_settings(
-                finished.settings.model_copy(update={"campaign": chosen.plan})
-            )
+        if st.button("Open scenario", help="Your current exclusion list stays in force."):
+            excluded = {"never_mail": selection.plan.targeting.never_mail}
+            targeting = chosen.plan.targeting.model_copy(update=excluded)
+            plan = chosen.plan.model_copy(update={"targeting": targeting})
+            finished.run.keep_settings(finished.settings.model_copy(update={"campaign": plan}))
             st.session_state["scenarios opened"] = st.session_state.get("scenarios opened", 0) + 1
             st.rerun()
         if st.button("Delete scenario"):

@@ -8,15 +8,17 @@ from core.donors import tables
 from core.donors.insights import score_over_time
 from core.donors.job import JOB
 from core.donors.rescoring import brought_up_to_date, rescore
-from core.files.account import account_of
 from core.files.gifts import GIFTS
+from core.files.table import Source
+from core.files.uploads import save_upload
 from core.runs import store
+from core.runs.run import Run
 from core.wording import money
 from dashboard.charts.blocks import Sheet
 from dashboard.charts.donors.insights import donor_answer, donor_chart, donor_events
 from dashboard.components.donors.campaign import DonorRun
+from dashboard.components.donors.setup import MAIL_DATE_HELP
 from dashboard.components.page import plain, problems_shown, show
-from dashboard.components.reading import table_of
 from dashboard.components.runs import open_run
 from dashboard.components.upload import awaits_confirmation, upload_table
 
@@ -70,21 +72,30 @@ def rescoring(finished: DonorRun) -> None:
     schemas = [tables.SCORE]
     if result.history:
         schemas = [GIFTS, *([tables.CONTACTS] if "contacts" in run.sources else [])]
-    sources, uploaded = run.sources, False
-    for schema in (*schemas, tables.PEOPLE):
-        if new := upload_table(schema, f"rescore {schema.name}", required=schema is schemas[0]):
-            uploaded |= schema is schemas[0]
-            if schema.several_files:
-                accounts = (
-                    result.data.accounts[schema.name],
-                    account_of(table_of(new, schema), schema),
-                )
-                new = brought_up_to_date(sources[schema.name], accounts[0], new, accounts[1])
-            sources[schema.name] = new
+    newer = {
+        schema.name: source
+        for schema in (*schemas, tables.PEOPLE)
+        if (source := upload_table(schema, f"rescore {schema.name}", schema is schemas[0]))
+    }
     waiting = any(awaits_confirmation(f"rescore {s.name}") for s in (*schemas, tables.PEOPLE))
-    if st.button("Rescore", type="primary", disabled=waiting or not uploaded):
-        settings = finished.settings.model_copy(update={"mail_date": None})
+    day = st.date_input("Mail date", None, format="YYYY-MM-DD", width=200, help=MAIL_DATE_HELP)
+    if st.button("Rescore", type="primary", disabled=waiting or schemas[0].name not in newer):
         with problems_shown(), st.spinner("Scoring every donor"):
+            settings = finished.settings.model_copy(update={"mail_date": day})
+            sources = _merged_sources(run, newer)
             rescored = rescore(result, JOB.load_tables(sources), settings)
             name = f"{run.record.name}, rescored"
-            open_run(store.save_run(JOB, sources, settings, name, run.record.simulated, rescored))
+            saved = store.save_run(JOB, sources, settings, name, run.record.simulated, rescored)
+            for source in newer.values():
+                saved.note_upload(source)
+            open_run(saved)
+
+
+def _merged_sources(run: Run, newer: dict[str, Source]) -> dict[str, Source]:
+    """Files that hold the old and the new rows together, so that the new run stands alone."""
+    old, new = JOB.load_tables(run.sources), JOB.load_tables(run.sources | newer)
+    merged = {}
+    for name in newer.keys() & old.keys():
+        rows = brought_up_to_date(name, old[name], new[name])
+        merged[name] = Source(paths=(save_upload(f"{name}.parquet", rows.to_parquet(index=False)),))
+    return run.sources | newer | merged

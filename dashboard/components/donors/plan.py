@@ -15,7 +15,7 @@ from core.runs.run import Run
 from core.wording import count
 from dashboard.components.page import plain
 from dashboard.components.reading import table_of
-from dashboard.components.upload import upload_table
+from dashboard.components.upload import awaits_confirmation, upload_table
 
 _CUTS = {"break-even": "Best net", "budget": "Budget", "size": "List size"}
 _ORDERS = {"net": "Expected net", "response": "Chance of response"}
@@ -42,18 +42,21 @@ _LISTS = {
 
 def money_controls(plan: Plan, ranking: Ranking, currency: str, key: str) -> dict[str, object]:
     donors, sign = len(ranking.donors), plain(currency)
-    dearest = max(5.0, math.ceil(plan.cost_per_piece))
-    cost = st.slider(
-        f"Cost per piece ({sign})",
-        0.01,
-        float(dearest),
-        plan.cost_per_piece,
-        0.01,
-        key=f"cost {key}",
-    )
+    typed = st.session_state.get(f"typed {key}", False)
+
+    def amount(label: str, value: float, most: float, least: float = 0.0) -> float:
+        if typed:
+            return st.number_input(label, least, None, float(value), key=f"typed {label} {key}")
+        # From the least to a round number past `most`, in a few hundred steps.
+        most = max(most, value)
+        step = max(10.0 ** math.floor(math.log10(most / 100)), 0.01)
+        end, form = math.ceil(most / step / 10) * step * 10, "%,d" if step >= 1 else "%.2f"
+        return st.slider(label, least, end, float(value), step, form, f"{label} {key}")
+
+    cost = amount(f"Cost per piece ({sign})", plan.cost_per_piece, 5, least=0.01)
     chosen: dict[str, object] = {
         "cost_per_piece": cost,
-        "fixed_cost": _slider(f"Fixed cost ({sign})", donors / 2, plan.fixed_cost, f"fixed {key}"),
+        "fixed_cost": amount(f"Fixed cost ({sign})", plan.fixed_cost, max(donors / 2, 2000)),
     }
     if not ranking.has_amounts:
         chosen["assumed_gift"] = st.number_input(
@@ -74,12 +77,11 @@ def money_controls(plan: Plan, ranking: Ranking, currency: str, key: str) -> dic
     )
     if cut == "budget":
         usual = plan.budget if plan.cut == cut else plan.budget or donors * cost / 5
-        chosen["budget"] = _slider(f"Budget ({sign})", 2 * donors, usual, f"budget {key}")
+        chosen["budget"] = amount(f"Budget ({sign})", round(usual, 2), max(2 * donors, 1000))
     if cut == "size":
         usual = plan.size if plan.cut == cut else plan.size or donors // 5
-        chosen["size"] = st.slider(
-            "Pieces to mail", 0, donors, min(int(usual), donors), format="%,d", key=f"size {key}"
-        )
+        chosen["size"] = round(amount("Pieces to mail", min(usual, donors), max(donors, 100)))
+    st.toggle("Type exact figures", key=f"typed {key}")
     return chosen
 
 
@@ -222,9 +224,8 @@ def _donor_list(
 ) -> tuple[str, ...]:
     """A list stays in the plan until it is cleared, also after its upload has gone."""
     title, about = _LISTS[name]
-    cleared = st.session_state.setdefault(f"cleared {name} {key}", 0)
     schema = replace(DONOR_LIST, label=title, help=about)
-    if source := upload_table(schema, f"{name} {cleared} {key}", required=False):
+    if source := upload_table(schema, _upload_key(name, key), required=False):
         run.note_upload(source)
         ids = tuple(sorted(set(table_of(source, DONOR_LIST).rows["donor_id"])))
     if not ids:
@@ -240,9 +241,9 @@ def _donor_list(
     return ids
 
 
-def _slider(label: str, most: float, value: float, key: str) -> float:
-    """From zero to a round number past `most`, in a few hundred steps."""
-    most = max(most, value, 100)
-    step = 10 ** math.floor(math.log10(most / 100))
-    end = math.ceil(most / step / 10) * step * 10
-    return st.slider(label, 0, end, round(value), step, "%,d", key)
+def lists_await_confirmation(key: str) -> bool:
+    return any(awaits_confirmation(_upload_key(name, key)) for name in _LISTS)
+
+
+def _upload_key(name: str, key: str) -> str:
+    return f"{name} {st.session_state.setdefault(f'cleared {name} {key}', 0)} {key}"

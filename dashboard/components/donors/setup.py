@@ -1,6 +1,7 @@
 """The files and settings of a new donor run, and changes to those of the current one."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import streamlit as st
 
@@ -23,6 +24,7 @@ _LAYOUTS = {
     "One table of a past mailing": (tables.TABLE, tables.SCORE, tables.PEOPLE),
 }
 _DEVICES = {"auto": "A GPU, for large data", "cpu": "The CPU", "gpu": "A GPU, if any"}
+MAIL_DATE_HELP = "Donors are scored as of this day. If blank, the day after the logs end."
 _INCLUDE_HELP = (
     "The people file holds today's values, and a lifetime total or a last gift date would give the "
     "outcome away. Race, gender and religion are left out unless you choose them."
@@ -51,7 +53,7 @@ def new_run() -> None:
     sources = {name: source for name, source in uploads.items() if source}
     waiting = any(awaits_confirmation(f"donors {name}") for name in uploads)
     chosen = _choose_columns(sources) if ready else {}
-    chosen |= _choose_settings(DonorSettings(), "new", from_logs=main is GIFTS)
+    chosen |= _choose_settings(DonorSettings(), "new")
     why_not = None if ready and not waiting else "Upload and confirm your files first."
     if st.button("Run the study", type="primary", disabled=bool(why_not), help=why_not):
         with problems_shown():
@@ -68,7 +70,7 @@ def change_run(finished: Finished[DonorSettings, DonorResult]) -> None:
         settings,
         finished.key,
     )
-    chosen |= _choose_settings(settings, finished.key, from_logs=bool(finished.result.history))
+    chosen |= _choose_settings(settings, finished.key)
     if st.button("Run again with these changes", disabled=finished.run.status.active):
         with problems_shown():
             finished.revise(DonorSettings.checked(settings.model_dump() | chosen))
@@ -95,7 +97,7 @@ def _column_widgets(
             "Also use these columns",
             optional,
             settings.include,
-            key=f"include {key}",
+            **_kept(f"include {key}"),
             help=_INCLUDE_HELP,
         )
     if usable:
@@ -103,13 +105,13 @@ def _column_widgets(
             "Not known before the contact",
             usable,
             settings.ignore,
-            key=f"ignore {key}",
+            **_kept(f"ignore {key}"),
             help=_IGNORE_HELP,
         )
     return chosen
 
 
-def _choose_settings(settings: DonorSettings, key: str, from_logs: bool) -> dict[str, object]:
+def _choose_settings(settings: DonorSettings, key: str) -> dict[str, object]:
     labels = {contender.name: contender.label for contender in DonorSettings().contenders()}
     with st.expander("Settings", key=f"settings {key}"):
         left, middle, right = st.columns(3)
@@ -119,7 +121,7 @@ def _choose_settings(settings: DonorSettings, key: str, from_logs: bool) -> dict
                 1,
                 1095,
                 settings.window,
-                key=f"window {key}",
+                **_kept(f"window {key}"),
                 help="A gift within this many days of a contact is a response.",
             ),
             "major_gift": middle.number_input(
@@ -129,30 +131,40 @@ def _choose_settings(settings: DonorSettings, key: str, from_logs: bool) -> dict
                 float(settings.major_gift),
                 100.0,
                 "%.0f",
-                f"major {key}",
+                **_kept(f"major {key}"),
                 help="Those who gave this much go on their own list, for personal handling.",
             ),
-            "currency": right.text_input("Currency sign", settings.currency, 5, f"currency {key}"),
+            "currency": right.text_input(
+                "Currency sign", settings.currency, 5, **_kept(f"currency {key}")
+            ),
             "seed": left.number_input(
-                "Random seed", 0, 2**31 - 1, settings.seed, key=f"seed {key}"
+                "Random seed", 0, 2**31 - 1, settings.seed, **_kept(f"seed {key}")
             ),
             "device": middle.selectbox(
                 "Fit on",
                 list(_DEVICES),
                 list(_DEVICES).index(settings.device),
                 _DEVICES.__getitem__,
-                key=f"device {key}",
+                **_kept(f"device {key}"),
             ),
             "models": st.multiselect(
-                "Models", list(labels), settings.models, labels.__getitem__, f"models {key}"
+                "Models",
+                list(labels),
+                settings.models,
+                labels.__getitem__,
+                **_kept(f"models {key}"),
             ),
         }
-        if from_logs:
-            chosen["mail_date"] = right.date_input(
-                "Mail date",
-                settings.mail_date,
-                key=f"mail date {key}",
-                format="YYYY-MM-DD",
-                help="Donors are scored as of this day. If blank, the day after the logs end.",
-            )
+        chosen["mail_date"] = right.date_input(
+            "Mail date",
+            settings.mail_date,
+            **_kept(f"mail date {key}"),
+            format="YYYY-MM-DD",
+            help=MAIL_DATE_HELP,
+        )
     return chosen
+
+
+def _kept(key: str) -> dict[str, Any]:
+    """A choice must last as long as the uploads do, through other tabs and pages."""
+    return {"key": key, "persist_state": "session"}

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from core.donors.campaign.readout import Readout, SentCampaign, read_out
+from core.donors.campaign.readout import Readout, SentCampaign, other_appeals, read_out
 from core.donors.job import JOB
 from core.files.gifts import GIFTS
 from core.wording import count
@@ -39,8 +39,23 @@ key = [campaign.scenario.name, campaign.mail_date]
 answer = st.container()
 if source := upload_table(LATER_GIFTS, f"later gifts {run.id} {key}"):
     run.note_upload(source)
+    gifts, others = table_of(source, GIFTS).rows, []
+    if "campaign" in gifts and finished.result.data.basis != "snapshots":
+        others = st.multiselect(
+            "Codes of other appeals",
+            sorted(gifts["campaign"].dropna().unique()),
+            other_appeals(campaign, gifts),
+            help="Gifts with these codes aren't held against this mailing's forecast.",
+        )
     with problems_shown():
-        run.shelf("readouts").put(key, read_out(campaign, table_of(source, GIFTS).rows))
+        run.shelf("readouts").put(key, read_out(campaign, gifts, others))
+
+with st.popover("Delete this campaign", icon=":material/delete:"):
+    st.markdown("This deletes the record of who was mailed and who was in the control.")
+    if st.button("Delete for good", type="primary"):
+        for shelf in ("campaigns", "readouts"):
+            run.shelf(shelf).remove(key)
+        st.rerun()
 
 if readout := run.shelf("readouts").get(key, Readout):
     with answer:
