@@ -64,7 +64,7 @@ def test_from_upload_to_bids_and_a_drift_check(page, tmp_path):
 
     open_tab(page, "Bids")
     bids = pd.read_csv(downloaded(page, "Download all 10,000 rows"))
-    assert bids["highest_bid"].tolist() == pytest.approx(0.15 * bids["probability"])
+    assert bids["highest_bid"].tolist() == pytest.approx(list(0.15 * bids["probability"]))
     open_tab(page, "Check a newer file")
     upload_and_confirm(page, "Journey events", tmp_path / "newer.csv")
     expect(page.get_by_text("Keep the model")).to_be_visible()
