@@ -18,7 +18,7 @@ _WATCH = """() => {
         .map(figure => figure.textContent).join();
     const before = read();
     let pressed;
-    addEventListener("keydown", () => { pressed = performance.now(); }, {once: true, capture: true});
+    addEventListener("keydown", () => pressed = performance.now(), {once: true, capture: true});
     window.answered = new Promise(done => new MutationObserver(() => {
         if (read() !== before) done(performance.now() - pressed);
     }).observe(main, {subtree: true, childList: true, characterData: true}));
