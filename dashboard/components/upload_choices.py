@@ -176,7 +176,7 @@ def choose_format(upload: Upload, tried: Attempt) -> None:
             rows = {None: _AUTOMATIC} | {row: f"Row {row}" for row in range(1, TOP_ROWS + 1)}
             upload.select("Column names", ("header_row",), rows, reading.header_row)
         if len(tried.sheets) > 1:
-            sheets = {None: _AUTOMATIC, **{name: name for name in tried.sheets}}
+            sheets = {None: _AUTOMATIC} | {name: name for name in tried.sheets}
             sheets[ALL_SHEETS] = "All that have the table"
             upload.select("Sheet", ("sheet",), sheets, reading.sheet, width=320)
         if tried.table and (kinds := tried.table.reading.kinds):
