@@ -143,7 +143,8 @@ class GBRank(BaseEstimator):
                 target = target - np.average(target, weights=wanted.pairs)
                 pool = catboost.Pool(matrix, target, weight=wanted.pairs / wanted.pairs.mean())
                 pool.quantize(input_borders=borders)
-                self.stages_.append(self._new_stage(len(outcome), rarer_share).fit(pool))
+                # The fitted object holds on to its training buffers; a copy has only the trees.
+                self.stages_.append(self._new_stage(len(outcome), rarer_share).fit(pool).copy())
                 total = total + self.stages_[-1].predict(matrix)
                 score = total * self._stage_weight(done + 1)
                 yield score
