@@ -57,7 +57,7 @@ def features(folder: Path) -> float:
 
 def whole_study(folder: Path) -> float:
     os.environ["CAMPAIGNLENS_HOME"] = str(folder)
-    files, settings = sources(folder, (*LOGS, "people")), DonorSettings(models=("rfm", "gbrank"))
+    files, settings = sources(folder, (*LOGS, "people")), DonorSettings(models=("rfm", "logistic"))
     result, seconds = timed(lambda: JOB.study(JOB.load_tables(files), settings))
     store.save_run(JOB, files, settings, "benchmark", True, result)
     return seconds
@@ -83,7 +83,10 @@ def main() -> None:
         "From the logs to features": features,
     }
     if not options.features_only:
-        work |= {"The whole study, the rule and GBRank": whole_study, "A campaign slider": slider}
+        work |= {
+            "The whole study, the rule and logistic regression": whole_study,
+            "A campaign slider": slider,
+        }
     with tempfile.TemporaryDirectory() as scratch:
         isolated(write_files, Path(scratch), options.donors)
         print("| Work | Seconds | Peak GB |\n|---|---|---|")

@@ -20,6 +20,7 @@ from core.values import Flags, Floats, Matrix
 type Scores = Callable[[Matrix], Floats]
 
 TREES, DEPTH, FEATURES, TEST_ROWS, GROUP = 100, 6, 13, 300_000, 500
+LARGE_ROUND = 20  # GBRank's own choice from 200,000 rows
 # With so few trees every method takes larger steps than it would by default.
 PEER_RATE = 0.2
 
@@ -82,7 +83,8 @@ def gbrank(rule: Rule, features: Matrix, outcome: Flags, device: Device) -> Scor
         by_position=settings.by_position,
         top_share=settings.top_share,
         learning_rate=2 * settings.rate,
-        rounds=TREES // 10,
+        rounds=TREES // LARGE_ROUND,
+        trees_per_round=LARGE_ROUND,
         depth=DEPTH,
         device=device,
     )

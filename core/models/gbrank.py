@@ -23,8 +23,8 @@ _MATRIX = {"dtype": np.float32, "order": "F", "ensure_all_finite": "allow-nan"}
 _BORDERS = 64
 _TREE_RATE = 0.15
 _LEAF_PRIOR = 3
-# Subsampling steadies trees on small data; on large data it only costs time.
-_SUBSAMPLED_BELOW_ROWS = 200_000
+# Small data is steadied by subsampling and short rounds. On large data both only cost time.
+_LARGE_ROWS = 200_000
 
 
 class GBRank(BaseEstimator):
@@ -33,6 +33,7 @@ class GBRank(BaseEstimator):
     Each round fits a small CatBoost regression g to the correction scores of `core.models.pairs`.
     The additive update fits correction minus score and sets h += learning_rate * g. The averaged
     one fits the correction and sets h = (k h + learning_rate * g) / (k + 1) in round k.
+    Unless told otherwise g has 10 trees, or 20 from 200,000 rows.
 
     Fitted attributes: `trees_`, all rounds merged into one model; `rounds_`, the number kept;
     `training_error_` and `validation_error_`, the share of pairs in the wrong order after each
@@ -48,7 +49,7 @@ class GBRank(BaseEstimator):
         margin: float = 1.0,
         learning_rate: float = 0.5,
         rounds: int = 40,
-        trees_per_round: int = 10,
+        trees_per_round: int | None = None,
         depth: int = 6,
         patience: int = 6,
         device: Device = "CPU",
@@ -150,13 +151,14 @@ class GBRank(BaseEstimator):
                 yield score
 
     def _new_stage(self, rows: int, rarer_share: float) -> catboost.CatBoostRegressor:
+        is_large = rows >= _LARGE_ROWS
         return catboost.CatBoostRegressor(
-            iterations=self.trees_per_round,
+            iterations=self.trees_per_round or (20 if is_large else 10),
             depth=self.depth,
             learning_rate=_TREE_RATE,
             # The rarer outcome holds half the weight, so a leaf's prior is counted in its rows.
             l2_leaf_reg=_LEAF_PRIOR / (2 * rarer_share),
-            bootstrap_type=None if rows < _SUBSAMPLED_BELOW_ROWS else "No",
+            bootstrap_type="No" if is_large else None,
             boost_from_average=False,
             allow_const_label=True,
             **catboost_options(self.device, self.random_state + len(self.stages_)),

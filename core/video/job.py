@@ -61,7 +61,7 @@ JOB = Job(
     examples=(
         Example(
             name="video-site",
-            title="A video site (simulated)",
+            title="Simulated video site",
             description="A simulated month of a video site, with as many ads as in Chang (2013) "
             "and about the same click rate.",
             simulated=True,

@@ -9,15 +9,11 @@ from tests.browser.driving import (
     drag_slider,
     go_to,
     headline,
+    open_tab,
     settle,
     wait_for_result,
 )
 from tests.browser.uploading import choose, upload_and_confirm
-
-
-def open_tab(page, name):
-    page.get_by_role("tab", name=name).click()
-    settle(page)
 
 
 def test_from_a_player_log_to_advice_flow_and_a_list_of_visitors(page, tmp_path):
