@@ -34,7 +34,7 @@ def test_a_saved_run_opens_on_every_page_and_gives_its_files(name, tmp_path):
     app = AppTest.from_file(Path(dashboard.__file__).with_name("app.py"), default_timeout=120).run()
     for page in SECTIONS[job.title][1:]:
         app.switch_page(page.script).run()
-        assert not (app.exception or app.error), page.title
+        assert not [*app.exception, *app.error], page.title
         assert app.subheader, page.title
 
 
