@@ -75,7 +75,7 @@ def test_from_upload_to_bids_and_a_drift_check(page, tmp_path):
 
     go_to(page, "journeys-models")
     expect(headline(page)).to_contain_text(re.compile("times the odds of one from Paid search"))
-    expect(page.get_by_text(re.compile("Random intercept · Converged"))).to_be_visible()
+    expect(page.get_by_text(re.compile("Random intercept · Converged")).first).to_be_visible()
     expect(page.get_by_text(f"Visit from {AWKWARD}", exact=True)).to_be_visible()
     for tab, title in [("Groups", "Each group against"), ("Accuracy", "ROC curves")]:
         open_tab(page, tab)

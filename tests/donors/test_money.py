@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from core.donors.campaign.audience import build_audience
-from core.donors.campaign.forecast import forecaster_for
+from core.donors.campaign.forecast import Forecaster, forecaster_for
 from core.donors.campaign.plan import Plan, Targeting
 from core.donors.campaign.readout import SentCampaign, other_appeals, read_out
 from core.donors.campaign.replay import Replayer, against_rule, rule_queue
@@ -47,10 +47,8 @@ def test_the_range_allows_for_a_rate_learnt_from_few_responses():
     covered = []
     for _ in range(300):
         seen = rng.binomial(2000, 0.05)
-        ranking = ranking_of(
-            Doubt(responses=seen, gift_variance=0), probability=np.full(8000, seen / 2000)
-        )
-        responses = forecaster_for(planned(ranking)).outlook(np.arange(8000)).responses
+        doubt, chance = Doubt(responses=seen, gift_variance=0), np.full(8000, seen / 2000)
+        responses = Forecaster(chance, chance, doubt, Plan()).outlook(np.arange(8000)).responses
         covered.append(responses.low <= rng.binomial(8000, 0.05) <= responses.high)
     assert np.mean(covered) == pytest.approx(0.9, abs=0.05)
 
