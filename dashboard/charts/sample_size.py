@@ -62,10 +62,10 @@ def optimum_answer(optimum: Optimum, words: Words) -> Answer:
             "What the model gains on your decisions, less the cost of its data and computing.",
         ),
         Stat(
-            "Saved against training on all",
+            "Saved by sampling",
             words.money(saved),
             f"Storage {words.money(optimum.tracking_saved)}, "
-            f"compute {words.money(optimum.compute_saved)}",
+            f"compute {words.money(round(optimum.compute_saved, 4))}",
             f"Per {period}, against refitting on all {words.units(traffic.units)} in the data. "
             "What it takes to score everyone doesn't depend on the sample, and isn't counted.",
         ),
@@ -85,9 +85,7 @@ def _sentence(optimum: Optimum, words: Words) -> str:
     gains = optimum.measured.fitted_benefit(optimum.sizes).max() > 0
     why = "A model would gain less than its data costs" if gains else "No model does better"
     policy = words.policy(optimum.decision.baseline)
-    return (
-        f"At these costs the best policy is {policy}. {why}, so keep no {words.unit}s to train one."
-    )
+    return f"At these costs the best policy is {policy}. {why}, so don't train one."
 
 
 def _limit(optimum: Optimum, words: Words) -> str:

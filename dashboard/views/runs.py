@@ -35,6 +35,7 @@ def run_row(run: Run) -> None:
         on_change=rename,
         args=(run,),
         label_visibility="collapsed",
+        width=280,
     )
     facts = [run.job.title, f"{record.created.astimezone():%d %b %Y, %H:%M}", run.status.state]
     st.caption(plain(" · ".join(facts + ["simulated data"] * record.simulated)))

@@ -13,7 +13,7 @@ def donor_words(settings: DonorSettings) -> Words:
     return Words(
         {contender.name: contender.label for contender in settings.contenders()},
         settings.currency,
-        unit="donor",
+        unit="training record",
         decision="letter",
         yes="response",
         act="mail the donor",

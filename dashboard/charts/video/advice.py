@@ -230,6 +230,7 @@ def _needed(topic: str) -> str:
 def _amount(result: VideoResult, term: str, value: float, named: bool = False) -> str:
     """A covariate's value with its unit. With no known unit, `named` puts its name before it."""
     unit = "ads" if term == "NumberOfExposures" else result.exposures.units.get(term)
+    value = round(value, 9) + 0.0  # Unscaling leaves a zero a hair off.
     if unit == "seconds" and value >= 120:
         unit, value = "minutes", value / 60
     if unit and (value >= 1 or value == 0):
