@@ -12,6 +12,7 @@ from core.donors.history import FREQUENCY, SEASON
 from core.donors.households import household_numbers, street_key
 from core.donors.scorer import Doubt, Member, Scorer
 from core.values import Flags, Floats
+from core.wording import number
 
 REASONS = 3
 
@@ -118,9 +119,5 @@ def _importance(effects: pd.DataFrame, segment: pd.Series) -> pd.DataFrame:
 
 def _in_words(column: pd.Series) -> np.ndarray:
     place, distinct = pd.factorize(column)
-    words = [value if isinstance(value, str) else _number(value) for value in distinct]
+    words = [value if isinstance(value, str) else number(value) for value in distinct]
     return np.array([*words, "not known"], dtype=object)[place]
-
-
-def _number(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"

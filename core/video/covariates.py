@@ -1,7 +1,11 @@
 """The fourteen covariates of Chang (2013, appendix B), and the three blocks that they fall in."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
+
+from core.files.questions import quoted
+from core.wording import listing, readable
 
 # The thesis's X, Z and W. Only the first two vary by visitor.
 type Block = Literal["session", "flow", "control"]
@@ -38,4 +42,9 @@ COVARIATES = {
 
 def label_of(name: str) -> str:
     """A covariate of the user's own goes by its header."""
-    return COVARIATES[name].label if name in COVARIATES else name
+    return COVARIATES[name].label if name in COVARIATES else readable(name)
+
+
+def labels_of(names: Iterable[str]) -> str:
+    """Several covariates, for a sentence."""
+    return listing([quoted(label_of(name)) for name in names])

@@ -7,10 +7,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from core.files.questions import quoted
 from core.values import Floats, Frozen
-from core.video.covariates import BLOCKS, Block, label_of
-from core.wording import listing, percent
+from core.video.covariates import BLOCKS, Block, label_of, labels_of
+from core.wording import percent
 
 INTERCEPT = "Intercept"
 _MOST_LEVELS, _FEWEST_ROWS_IN_LEVEL = 10, 20
@@ -35,7 +34,8 @@ class Term(Frozen):
 
     @property
     def label(self) -> str:
-        return label_of(self.covariate) if self.level is None else f"{self.covariate}: {self.level}"
+        label = label_of(self.covariate)
+        return label if self.level is None else f"{label}: {self.level}"
 
     @property
     def centre(self) -> float:
@@ -64,13 +64,14 @@ class Design:
             terms += found
             unknown = covariates[name].isna().mean()
             if not found:
-                constant.append(quoted(name))
+                constant.append(name)
             elif unknown >= 0.01:
                 notes.append(
-                    f"{name} is unknown for {percent(unknown)} of ads: they count as average."
+                    f"{labels_of([name])} is unknown for {percent(unknown)} of ads: they count as "
+                    "average."
                 )
         if constant:
-            notes.append(f"Left out for not varying in the training part: {listing(constant)}.")
+            notes.append(f"Left out for not varying in the training part: {labels_of(constant)}.")
         return cls(tuple(terms), tuple(notes))
 
     @property

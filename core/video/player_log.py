@@ -8,12 +8,12 @@ import pandas as pd
 
 from core.errors import InputError, Problem
 from core.files.table import Table
-from core.video.covariates import COVARIATES
+from core.video.covariates import COVARIATES, labels_of
 from core.video.exposures import Exposures, removal_table, session_numbers
 from core.video.playback import Event, Session
 from core.video.settings import VideoSettings
 from core.video.vocabulary import ACTIONS, Action, is_male, is_search_engine
-from core.wording import count, listing
+from core.wording import count
 
 _LONGEST_CLIP, _LONGEST_SESSION = pd.Timedelta(hours=1), pd.Timedelta(hours=3)
 _EVENTS_AT_ONCE = 100_000
@@ -176,7 +176,7 @@ def _lacking(
 
 
 def _left_out(names: list[str]) -> str:
-    return f"{listing(names)} {'is' if len(names) == 1 else 'are'} left out"
+    return f"{labels_of(names)} {'is' if len(names) == 1 else 'are'} left out"
 
 
 def _filtered(

@@ -9,7 +9,7 @@ from core.errors import InputError, Problem
 from core.files.mapping import find_header
 from core.files.questions import quoted
 from core.files.table import Table
-from core.video.covariates import COVARIATES, Block
+from core.video.covariates import COVARIATES, Block, labels_of
 from core.video.exposures import Exposures, removal_table, session_numbers
 from core.video.schemas import TABLE
 from core.video.settings import VideoSettings
@@ -91,7 +91,7 @@ def _notes(table: Table, blocks: dict[str, Block]) -> tuple[str, ...]:
         named = listing(unused[:10] + ["more"] * (len(unused) > 10))
         notes.append(f"Not used, since they aren't named as features: {named}.")
     if absent := [name for name in COVARIATES if name not in blocks]:
-        notes.append(f"The table has no column for {listing(absent)}.")
+        notes.append(f"The table has no column for {labels_of(absent)}.")
     if "session_id" in table.rows and "time" not in table.rows:
         notes.append("With no times, a visitor's last session is the one with the highest id.")
     return tuple(notes)

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.errors import InputError
+from core.video.covariates import label_of
 from core.video.simulate import Rules, simulate_site
 from core.video.vocabulary import is_search_engine
 from tests.video.logs import exposures_of, frame, log, tables_of
@@ -97,7 +98,7 @@ def test_covariates_that_the_files_can_t_supply_are_left_out_with_a_note():
     exposures = exposures_of(events=EVENTS.drop(columns=["url", "referrer", "position"]))
     gone = set(EXPECTED.index[3:]) - set(exposures.covariates)
     assert len(gone) == 6
-    assert all(name in " ".join(exposures.notes) for name in gone)
+    assert all(label_of(name) in " ".join(exposures.notes) for name in gone)
 
 
 random_events = st.lists(

@@ -86,7 +86,7 @@ def test_scales_and_levels_come_from_the_training_part():
 def test_a_covariate_that_is_constant_in_training_is_left_out_with_a_note(table):
     table["replay"] = table["session_id"] == "s10"
     notes = plan_study(exposures_of(table=table), VideoSettings()).notes
-    assert 'Left out for not varying in the training part: "Replay".' in notes
+    assert 'Left out for not varying in the training part: "Replayed the video".' in notes
 
 
 @pytest.mark.parametrize(
