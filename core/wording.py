@@ -1,14 +1,10 @@
 """Numbers and names as a manager reads them, for sentences, tables and reports."""
 
+import datetime as dt
 import re
 from collections.abc import Sequence
 
 import numpy as np
-
-# Underscores, dots between letters, and the capitals that start a word in `TimeOnTVPage`.
-_WORD_BREAK = re.compile(
-    r"[_\s]+|(?<=[^\W\d])\.(?=[^\W\d])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
-)
 
 
 def number(value: float) -> str:
@@ -37,14 +33,15 @@ def count(many: float, noun: str, plural: str | None = None) -> str:
     return f"{many:,.0f} {noun if round(many) == 1 else plural or noun + 's'}"
 
 
+def day(date: dt.date) -> str:
+    """`3 Apr 2024`."""
+    return f"{date.day} {date:%b %Y}"
+
+
 def readable(header: str) -> str:
-    """`time_on_TV_page` and `TimeOnTVPage` as `Time on TV page`. One with spaces is left alone."""
-    if " " in header:
-        return header
-    shouts = header.isupper() and "_" in header
-    words = [w.lower() if shouts or w.istitle() else w for w in _WORD_BREAK.split(header) if w]
-    text = " ".join(words) or header
-    return text[:1].upper() + text[1:]
+    """`medianIncome_2020` as `Median Income 2020`. Saved donor models know columns by these."""
+    words = " ".join(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|_", " ", header).split()) or header
+    return words[:1].upper() + words[1:]
 
 
 def listing(words: Sequence[str]) -> str:

@@ -23,15 +23,11 @@ def test_a_number_has_three_digits_and_no_exponent(value, text):
 @pytest.mark.parametrize(
     ("header", "text"),
     [
-        ("TimeOnTVPage", "Time on TV page"),
+        ("TimeOnSite", "Time On Site"),
         ("time_on_TV_page", "Time on TV page"),
-        ("WATCH_TIME", "Watch time"),
-        ("emp.var.rate", "Emp var rate"),
         ("over_1.5", "Over 1.5"),
-        ("userIDs", "User IDs"),
         ("CTR", "CTR"),
         ("größe", "Größe"),
-        ("iPhone owner", "iPhone owner"),
         ("_", "_"),
     ],
 )

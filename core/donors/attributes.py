@@ -9,6 +9,7 @@ import pandas as pd
 
 from core.donors.settings import DonorSettings
 from core.errors import InputError, Problem
+from core.wording import readable
 
 IGNORED = "You left it out"
 SENSITIVE = "Race, gender and religion are used only if you tick them"
@@ -21,12 +22,6 @@ _SENSITIVE_WORDS = re.compile(
     r"|religio\w*|church\w*|faith|denomination|christian|catholic|protestant|jewish|muslim)\b"
 )
 _ID_WORDS = re.compile(r"(^|\s)(id|index|row|unnamed|key)(\s\d+)?$")
-
-
-def readable(header: str) -> str:
-    """`areaMedian_income` as `Area median income`."""
-    words = " ".join(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|_", " ", header).split()) or header
-    return words[:1].upper() + words[1:]
 
 
 def is_sensitive(header: str) -> bool:

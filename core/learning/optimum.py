@@ -128,8 +128,8 @@ class Optimum:
 
 
 def find_optimum(curve: Curve, costs: Costs, model: str | None = None) -> Optimum:
-    """For `model`, or else the curve's best."""
-    model = model or curve.best_model
+    """For `model` if it has a sound fit, or else the curve's best."""
+    model = model if model and model in curve.sound_models else curve.best_model
     measured = Utility.of(curve, model, costs)
     sizes, size = measured.candidates(), measured.best_size()
     folds = np.column_stack([decision.fold_benefit for decision in measured.decisions])

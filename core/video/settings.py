@@ -31,6 +31,10 @@ class VideoSettings(StudySettings):
     features: tuple[str, ...] = ()
     blocks: dict[str, Block] = Field(default_factory=dict)
 
+    # The money, which needs no refit: the share of weakest ads to drop, and what a click earns.
+    dropped_share: float = Field(0.25, ge=0, le=0.95)
+    click_value: float = Field(1.0, gt=0, le=1e6)
+
     @field_validator("models")
     @classmethod
     def _simplest_first(cls, models: tuple[ModelName, ...]) -> tuple[ModelName, ...]:
