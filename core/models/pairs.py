@@ -34,10 +34,10 @@ def corrections(
     `by_position` moves x up by d ln I and y down by d / I, where I is y's rank. With `top_share`,
     only pairs with one member in that top share count, unless either bucket is empty.
     """
-    rank = mid_ranks(score) if by_position or top_share else np.empty(0)
+    rank = mid_ranks(score) if by_position else np.empty(0)
     sides = [(outcome, ~outcome)]
     if top_share:
-        top = rank <= top_share * len(score)
+        top = _ranked_within(score, top_share * len(score))
         if top.any() and not top.all():
             sides = [(outcome & top, ~outcome & ~top), (outcome & ~top, ~outcome & top)]
 
@@ -63,6 +63,14 @@ def mid_ranks(score: Floats) -> Floats:
     """1 for the highest score; rows that tie share the middle of their ranks."""
     _, place, tied = np.unique(-score, return_inverse=True, return_counts=True)
     return (np.cumsum(tied) - (tied - 1) / 2)[place]
+
+
+def _ranked_within(score: Floats, places: float) -> Flags:
+    """Whose mid-rank is at most `places`. It needs no sort: only one tie can straddle the line."""
+    below = max(len(score) - 1 - int(places), 0)
+    edge = np.partition(score, below)[below]
+    above, tied = score > edge, score == edge
+    return above | tied if above.sum() + (tied.sum() + 1) / 2 <= places else above
 
 
 def misordered_share(score: Floats, outcome: Flags) -> float:
