@@ -11,7 +11,7 @@ from core.errors import InputError
 from core.files.schema import Schema
 from core.files.table import Reading, Source
 
-_ANSWERS = ("date_order", "decimal", "sheet", "header_row", "time_zone")
+_ANSWERS = ("date_order", "decimal", "sheet", "header_row", "time_zone", "one_user_in")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +37,9 @@ class ReadingOptions:
     sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook, or * for all.")] = None
     header_row: Annotated[int | None, typer.Option(help="The row with the column names.")] = None
     time_zone: Annotated[str | None, typer.Option(help="Such as Europe/Berlin.")] = None
+    one_user_in: Annotated[
+        int | None, typer.Option(metavar="N", help="Sample an event log's users. 1 reads them all.")
+    ] = None
 
     def sources(
         self,

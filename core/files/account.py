@@ -36,7 +36,9 @@ class Account:
     def skipped(self) -> dict[str, int]:
         """The rows left out for each reason, commonest first."""
         counts = self.left_out.groupby("reason").size().sort_values(ascending=False, kind="stable")
-        return dict(zip(counts.index, counts.tolist(), strict=True))
+        unlisted = self.rows_read - self.rows_used - len(self.left_out)
+        unsampled = {"User isn't in the sample": unlisted} if unlisted else {}
+        return unsampled | dict(zip(counts.index, counts.tolist(), strict=True))
 
 
 def account_of(table: Table, schema: Schema) -> Account:

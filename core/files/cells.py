@@ -1,9 +1,10 @@
 """A table as its file holds it, before any column has a role."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,8 @@ from core.files.text import as_text, key
 from core.values import Ints
 
 # A column is fetched only when it is wanted: a nested export has hundreds, and a study uses six.
-type Fetch = Callable[[], pa.Array]
+# It comes in pieces, so that a long one can be thinned without ever being held whole.
+type Fetch = Callable[[], Iterable[pa.Array]]
 
 
 @dataclass(frozen=True)
@@ -28,19 +30,38 @@ class Cells:
     """
 
     columns: dict[str, Fetch]
-    rows: Ints
+    rows: pd.Index
     skipped: pd.DataFrame = field(default_factory=listed)
     plain_numbers: frozenset[str] = frozenset()
     notes: tuple[str, ...] = ()
     files: dict[str, int] = field(default_factory=dict)
     sheets: tuple[str, ...] = ()  # of its workbook, to choose from
 
+    def pieces(self, header: str) -> Iterator[pa.Array]:
+        """A column's cells in order, as large strings where they are text."""
+        for piece in self.columns[header]():
+            with damage_explained():
+                widened = _widened(piece)
+            yield widened
+
     def column(self, header: str) -> pa.Array:
-        """One array, of large strings where it is text."""
-        cells = self.columns[header]()
-        with damage_explained():
-            cells = _widened(cells)
-        return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+        pieces = list(self.pieces(header)) or [pa.array([], pa.large_string())]
+        if len({piece.type for piece in pieces}) > 1:
+            pieces = [as_text(piece) for piece in pieces]
+        return pa.concat_arrays(pieces) if len(pieces) > 1 else pieces[0]
+
+    def only(self, places: Ints) -> Self:
+        """The rows at some positions, which must be in order."""
+
+        def thinned(fetch: Fetch) -> Iterator[pa.Array]:
+            start = 0
+            for piece in fetch():
+                first, last = np.searchsorted(places, [start, start + len(piece)])
+                yield piece.take(places[first:last] - start)
+                start += len(piece)
+
+        columns: dict[str, Fetch] = {h: partial(thinned, f) for h, f in self.columns.items()}
+        return replace(self, columns=columns, rows=self.rows[places])
 
 
 def _widened(cells: pa.Array) -> pa.Array:
@@ -49,8 +70,8 @@ def _widened(cells: pa.Array) -> pa.Array:
     return cells.cast(kind if is_typed else pa.large_string())
 
 
-def held(cells: pa.Array) -> Fetch:
-    return lambda: cells
+def held(cells: pa.Array | pa.ChunkedArray) -> Fetch:
+    return lambda: cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
 
 
 def check_width(columns: int) -> None:
@@ -77,13 +98,13 @@ def unique_headers(names: Iterable[str]) -> list[str]:
 def frame_cells(frame: pd.DataFrame) -> Cells:
     """A DataFrame's cells, with rows numbered as they would be in a CSV file of it."""
 
-    def fetch(place: int) -> pa.Array:
+    def fetch(place: int) -> Iterable[pa.Array]:
         column = frame.iloc[:, place]
-        return pa.array(column.astype("str") if column.dtype == object else column)
+        return held(pa.array(column.astype("str") if column.dtype == object else column))()
 
     headers = unique_headers([str(name) for name in frame.columns])
     columns: dict[str, Fetch] = {header: partial(fetch, n) for n, header in enumerate(headers)}
-    return Cells(columns, np.arange(len(frame)) + 2)
+    return Cells(columns, pd.RangeIndex(len(frame)) + 2)
 
 
 def stacked(parts: Sequence[tuple[str, Cells]]) -> Cells:
@@ -92,9 +113,7 @@ def stacked(parts: Sequence[tuple[str, Cells]]) -> Cells:
         return parts[0][1]
     names = unique_headers([name for name, _ in parts])
     tables = [cells for _, cells in parts]
-    lengths = [
-        max(c.rows.max(initial=0), c.skipped["row"].to_numpy().max(initial=0)) for c in tables
-    ]
+    lengths = [max([0, *c.rows[-1:], *c.skipped["row"]]) for c in tables]
     starts = [0, *np.cumsum(lengths[:-1]).tolist()]
     spellings = [{key(header): header for header in cells.columns} for cells in tables]
 
@@ -104,16 +123,12 @@ def stacked(parts: Sequence[tuple[str, Cells]]) -> Cells:
             for cells, spelt in zip(tables, spellings, strict=True)
         ]
 
-    def fetch(header: str) -> pa.Array:
-        pieces = []
+    def fetch(header: str) -> Iterator[pa.Array]:
         for name, cells, own in zip(names, tables, own_headers(header), strict=True):
             # A nested field, such as `event_params.gclid`, is absent on a day with no value.
             if own is None and "." not in header:
                 raise InputError(f'{name} has no column "{header}", which the other files have.')
-            pieces.append(cells.column(own) if own else pa.nulls(len(cells.rows)))
-        if len({piece.type for piece in pieces}) > 1:
-            pieces = [as_text(piece) for piece in pieces]
-        return pa.concat_arrays(pieces)
+            yield from cells.columns[own]() if own else [pa.nulls(len(cells.rows))]
 
     headers = dict.fromkeys(tables[0].columns)
     later = {spelt: header for spelling in spellings[1:] for spelt, header in spelling.items()}
@@ -121,7 +136,7 @@ def stacked(parts: Sequence[tuple[str, Cells]]) -> Cells:
     numbered = list(zip(tables, starts, strict=True))
     return Cells(
         columns={header: partial(fetch, header) for header in headers},
-        rows=np.concatenate([cells.rows + start for cells, start in numbered]),
+        rows=pd.RangeIndex(0).append([cells.rows + start for cells, start in numbered]),
         skipped=pd.concat(
             [c.skipped.assign(row=c.skipped["row"] + start) for c, start in numbered]
         ),

@@ -203,5 +203,6 @@ EVENTS = Schema(
         _rare("second_medium", "Second medium", "Used where source and medium are blank."),
     ),
     several_files=True,
+    sampled_by="user_id",
     treat=_journeys,
 )

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -101,7 +102,7 @@ class Column:
     def text(self, places: Ints) -> list[str]:
         return as_text(self.cells.take(places)).fill_null("").to_pylist()
 
-    def problems(self, parsed: Parsed, rows: Ints, *, is_role: bool) -> list[Problem]:
+    def problems(self, parsed: Parsed, rows: pd.Index, *, is_role: bool) -> list[Problem]:
         """What must be changed or answered before the column can be used."""
         if doubt := parsed.doubt:
             at = tuple(rows[doubt.cells[:1]].tolist())
@@ -116,7 +117,7 @@ class Column:
             return [Problem(f"{message} Choose another column, or none.", self.header)]
         return self._unreadable(parsed, rows) if parsed.unreadable.any() else []
 
-    def _unreadable(self, parsed: Parsed, rows: Ints) -> list[Problem]:
+    def _unreadable(self, parsed: Parsed, rows: pd.Index) -> list[Problem]:
         places = np.flatnonzero(parsed.unreadable)
         at, example = tuple(rows[places].tolist()), quoted(self.text(places[:1])[0])
         if self.kind is Kind.ID:

@@ -105,7 +105,7 @@ def laid_out(columns: list[pa.Array], header: int, faults: Mapping[str, Flags]) 
     if not unclaimed.any():
         shown = ", ".join(quoted(header) for header in list(found)[:5])
         raise InputError(f"It has column names ({shown}) but no rows of data that fit them.")
-    return Cells(found, rows[unclaimed], pd.concat(lists, ignore_index=True))
+    return Cells(found, pd.Index(rows[unclaimed]), pd.concat(lists, ignore_index=True))
 
 
 def _selection(wanted: Flags) -> Callable[[pa.Array], pa.Array]:

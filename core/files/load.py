@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,9 @@ from core.files.columns import FLAG_KINDS, KINDS, NOUNS, SETTINGS, Column, colum
 from core.files.damage import naming
 from core.files.formats import read_files
 from core.files.layout import Sought
-from core.files.mapping import find_header, map_columns, role_counter
+from core.files.mapping import Mapped, find_header, map_columns, role_counter
 from core.files.parsed import Parsed
+from core.files.sampling import parts_of, usual_parts
 from core.files.schema import Kind, Schema
 from core.files.table import OtherKind, Reading, Source, Table, listed
 from core.wording import count
@@ -45,6 +47,29 @@ def parse_cells(cells: Cells, schema: Schema, reading: Reading) -> Table:
     mapped = map_columns(cells, schema, reading)
     if mapped.problems:
         raise InputError(*mapped.problems)
+    rows = len(cells.rows)
+    parts = (reading.one_user_in or usual_parts(rows)) if schema.sampled_by else 1
+    if rows > (most := min(parts * limits.ROWS, limits.LOG_ROWS)):
+        raise InputError(f"It has over {most:,} rows. Export a sample of your users.")
+    if parts == 1:
+        return _table(cells, schema, reading, mapped)
+    dealt = parts_of(cells, mapped.columns[schema.sampled_by or ""], parts)
+
+    def part(number: int, reading: Reading) -> Table:
+        own = cells.only(np.flatnonzero(dealt == number))
+        if not len(own.rows):
+            raise InputError(f"It has too few users to read one in {parts}.")
+        return replace(_table(own, schema, reading, mapped), rows_read=rows + len(cells.skipped))
+
+    table = part(0, reading.model_copy(update={"one_user_in": parts}))
+    others = tuple(partial(part, number, table.reading) for number in range(1, parts))
+    return replace(table, other_parts=others).noting(
+        f"Of these {rows:,} rows, the whole journeys of one user in {parts} are read, chosen at "
+        "random. Counts are of that sample; costs and benefits are scaled to all users."
+    )
+
+
+def _table(cells: Cells, schema: Schema, reading: Reading, mapped: Mapped) -> Table:
     roles = {role.name: role for role in schema.roles}
     columns = [
         column_of(cells, name, header, roles[name].kind, mapped.preset.in_utc)
@@ -149,7 +174,7 @@ def _assembled(
             kept &= ~missing
 
     rows = pd.DataFrame({name: result.values for name, result in parsed.items()}, copy=False)
-    rows.index = pd.Index(cells.rows, name="row")
+    rows.index = cells.rows.rename("row")
     dtypes = {
         column.name: "bool" if column.name in needed else "float64"
         for column in columns

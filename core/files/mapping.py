@@ -72,7 +72,7 @@ def map_columns(cells: Cells, schema: Schema, reading: Reading) -> Mapped:
 
     def from_preset(role: Role) -> list[str]:
         found = [h for name in preset.columns.get(role.name, ()) for h in free([name], keys)]
-        filled = (h for h in found if as_text(cells.column(h)).null_count < len(cells.rows))
+        filled = (h for h in found if any(as_text(p).null_count < len(p) for p in cells.pieces(h)))
         return [next(filled, found[0])] if len(found) > 1 else found
 
     def with_repeats(found: list[str]) -> list[str]:

@@ -8,23 +8,24 @@ import io
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import partial
 from itertools import batched, chain
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from core.errors import InputError
-from core.files import limits
 from core.files.cells import Cells, Fetch, check_width, held, unique_headers
 from core.files.damage import damage_explained
 from core.files.table import listed
 from core.files.text import as_mask, as_text
 
 _BATCH_ROWS = 2_000
+_PIECE_ROWS = 2**20
 
 
 def read_parquet(source: Path | bytes) -> Cells:
@@ -34,30 +35,29 @@ def read_parquet(source: Path | bytes) -> Cells:
         with damage_explained(), pq.ParquetFile(content) as file:
             yield file
 
-    def read(path: tuple[str, ...], leaf: str = "") -> pa.ChunkedArray:
+    def read(path: tuple[str, ...], leaf: str = "") -> Iterator[pa.Array]:
         with opened() as file:
-            return _within(file.read([".".join(path) + leaf]).column(0), path)
+            for batch in file.iter_batches(_PIECE_ROWS, columns=[".".join(path) + leaf]):
+                yield _within(batch.column(0), path)
 
-    def read_key(path: tuple[str, ...], name: str) -> pa.ChunkedArray:
+    def read_key(path: tuple[str, ...], name: str) -> Iterator[pa.Array]:
         # Unpacked, a day's parameters are many times the size of the one that is wanted.
         with opened() as file:
-            batches = file.iter_batches(columns=[path[0]])
-            values = [_value_of(_within(batch.column(0), path), name) for batch in batches]
-        return pa.chunked_array(values, pa.large_string())
+            for batch in file.iter_batches(columns=[path[0]]):
+                yield _value_of(_within(batch.column(0), path), name)
 
     with opened() as file:
         count, fields = file.metadata.num_rows, list(_leaves(file.schema_arrow))
         leaves = [file.schema.column(n).path for n in range(len(file.schema))]
-    if count > limits.ROWS:
-        raise InputError(f"It has over {limits.ROWS:,} rows. Export a sample of your users.")
     columns: dict[str, Fetch] = {}
     for path, kind in fields:
         header = ".".join(path)
         if _holds_pairs(kind):
             leaf = next(n for n in leaves if n.startswith(f"{header}.") and n.endswith(".key"))
-            pairs = pc.list_flatten(read(path, leaf.removeprefix(header)))
-            names = pc.unique(pc.struct_field(pairs, "key")).drop_null().to_pylist()
-            columns |= {f"{header}.{n}": cache(partial(read_key, path, n)) for n in sorted(names)}
+            pairs = map(pc.list_flatten, read(path, leaf.removeprefix(header)))
+            keys = (pc.unique(pc.struct_field(each, "key")).drop_null() for each in pairs)
+            names = {name for each in keys for name in each.to_pylist()}
+            columns |= {f"{header}.{n}": partial(read_key, path, n) for n in sorted(names)}
         elif not pa.types.is_nested(kind) and not header.startswith("__index_level_"):
             columns[header] = partial(read, path)
     check_width(len(columns))
@@ -65,7 +65,7 @@ def read_parquet(source: Path | bytes) -> Cells:
     # Decimals pass through text, which keeps every digit of an id.
     decimals = frozenset(".".join(path) for path, kind in fields if pa.types.is_decimal(kind))
     fetches = dict(zip(headers, columns.values(), strict=True))
-    return Cells(fetches, np.arange(1, count + 1), plain_numbers=decimals)
+    return Cells(fetches, pd.RangeIndex(1, count + 1), plain_numbers=decimals)
 
 
 def _within(column: pa.Array, path: tuple[str, ...]) -> pa.Array:
@@ -126,7 +126,7 @@ def read_json(data: bytes) -> Cells:
     names = dict(zip(unique_headers(table.column_names), table.column_names, strict=True))
     return Cells(
         {header: held(table[name]) for header, name in names.items()},
-        np.array(rows),
+        pd.Index(rows),
         listed(list(broken), "Not a JSON object", value=list(broken.values())),
         frozenset(header for header, name in names.items() if name not in typed_out),
     )

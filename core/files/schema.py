@@ -54,7 +54,7 @@ class Schema:
 
     With `keeps_others`, columns with no role stay, as numbers, dates or text. A log that comes in
     `several_files` counts once a row that two of them hold. `treat` turns parsed rows into the
-    rows that a study sees.
+    rows that a study sees. Of a long log, a sample of the ids in `sampled_by` is read.
     """
 
     name: str
@@ -63,4 +63,5 @@ class Schema:
     roles: tuple[Role, ...]
     keeps_others: bool = False
     several_files: bool = False
+    sampled_by: str | None = None
     treat: Callable[[Table], Table] | None = None

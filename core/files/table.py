@@ -3,13 +3,14 @@
 # ruff: noqa: RUF012 - pydantic copies defaults
 
 import zoneinfo
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
 from core.values import Flags, Frozen
 
@@ -24,7 +25,8 @@ ALL_SHEETS = "*"
 class Reading(Frozen):
     """The user's decisions about a file. What is unset is worked out, or asked if ambiguous.
 
-    `date_order` and `decimal` settle the columns whose own values don't.
+    `date_order` and `decimal` settle the columns whose own values don't. `one_user_in` thins
+    a log of events to whole journeys.
     """
 
     columns: dict[str, str] = {}  # role -> header, or NO_COLUMN
@@ -36,6 +38,7 @@ class Reading(Frozen):
     meanings: dict[str, dict[str, str]] = {}  # role -> value in the file -> what it means
     kinds: dict[str, OtherKind] = {}  # header of a column with no role -> how to read it
     preset: str | None = None
+    one_user_in: int | None = Field(None, ge=1, le=250)
 
     @field_validator("time_zone")
     @classmethod
@@ -79,6 +82,9 @@ class Table:
     (name -> rows before it). `rows_read` is the length of `rows` plus that of `left_out`.
     `blanked` lists unreadable values whose rows were kept. `tallies` has, for each role with
     meanings, its `value`, `rows`, `meaning` and, for gifts, `amount`.
+
+    Where the users are a sample, `rows_read` also counts the rows of the others, and each of
+    `other_parts` reads another sample of that size. Together they hold every user once.
     """
 
     rows: pd.DataFrame
@@ -89,6 +95,7 @@ class Table:
     blanked: pd.DataFrame = field(default_factory=listed)
     tallies: dict[str, pd.DataFrame] = field(default_factory=dict)
     files: dict[str, int] = field(default_factory=dict)
+    other_parts: tuple[Callable[[], "Table"], ...] = ()
 
     def without(self, unwanted: Flags | pd.Series, reason: str, role: str | None = None) -> Self:
         """Leave out some rows, showing what they hold for `role`."""
