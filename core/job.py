@@ -14,6 +14,7 @@ from core.files.table import Source, Table
 from core.progress import SILENT, Progress
 from core.storage import NO_CHECKPOINTS, Checkpoints
 from core.values import Frozen
+from core.workers import LOCAL, Workers
 
 
 class StudySettings(Frozen):
@@ -39,11 +40,11 @@ class Example[S: StudySettings]:
 class Job[S: StudySettings, R]:
     """One question that the product answers.
 
-    `study_module` holds `run_study(tables, settings, progress, checkpoints) -> R`. It is named,
-    not imported, so that drawing a page loads neither PyMC nor CatBoost. `summarise` gives a
+    `study_module` holds `run_study(tables, settings, progress, checkpoints, workers) -> R`. It is
+    named, not imported, so that drawing a page loads neither PyMC nor CatBoost. `summarise` gives a
     result's headline figures, formatted and labelled, for comparing runs. `settle` gives the
-    settings that repeat a result, where a search against the clock has made a choice. `adapt`
-    lets a table be read in the light of those before it.
+    settings that repeat a result, where a search against the clock has made a choice. `adapt` lets
+    a table be read in the light of those before it.
     """
 
     name: str
@@ -79,6 +80,8 @@ class Job[S: StudySettings, R]:
         settings: S,
         progress: Progress = SILENT,
         checkpoints: Checkpoints = NO_CHECKPOINTS,
+        workers: Workers = LOCAL,
     ) -> R:
         progress("Loading the models")
-        return import_module(self.study_module).run_study(tables, settings, progress, checkpoints)
+        run_study = import_module(self.study_module).run_study
+        return run_study(tables, settings, progress, checkpoints, workers)

@@ -31,6 +31,9 @@ def describe(
         str | None, typer.Option(metavar="COL,COL", help="Use these people or sensitive columns.")
     ] = None,
     tune: Annotated[int | None, typer.Option(metavar="SECONDS", help="Tune GBRank.")] = None,
+    trials: Annotated[
+        int | None, typer.Option(metavar="N", help="Tune for this many trials.")
+    ] = None,
     cost: Annotated[float | None, typer.Option(help="The cost of one piece: 0.50.")] = None,
     size: Annotated[int | None, typer.Option(help="Mail this many, not to break-even.")] = None,
     budget: Annotated[float | None, typer.Option(help="Mail as many as this pays for.")] = None,
@@ -48,6 +51,7 @@ def describe(
             "ignore": comma_list(ignore),
             "include": comma_list(include),
             "tune_seconds": tune,
+            "tune_trials": trials,
             "campaign": {
                 "cost_per_piece": cost,
                 "cut": "size" if size is not None else "budget" if budget is not None else None,

@@ -10,7 +10,7 @@ from core.cli.study import Request, comma_list, file_option
 from core.errors import InputError
 from core.files.table import Table
 from core.journeys.drift import drift_sentence
-from core.journeys.outputs import write_design, write_drift
+from core.journeys.outputs import write_design, write_drift, write_other_bids
 
 
 def describe(
@@ -57,4 +57,5 @@ def describe(
             "costs": costs,
         },
         instead=write_design if design_only else check if against else None,
+        afterwards=write_other_bids,
     )

@@ -3,7 +3,7 @@
 import inspect
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,12 +13,14 @@ import rich.progress
 import typer
 
 from core.cli.reading import ReadingOptions
+from core.cluster import cluster_at
 from core.errors import InputError
 from core.files.table import Source, Table
 from core.job import Example, Job
 from core.progress import Progress
 from core.runs.settings_file import read_settings_file, settings_to_toml
 from core.wording import count
+from core.workers import LOCAL
 
 # The dashboard package draws the report, and hands its writer down as the context's object.
 type ReportWriter = Callable[[Job[Any, Any], Any, Any, Mapping[str, Source], bool], str]
@@ -37,11 +39,13 @@ class Request:
     """A command's own options, by table and by setting. None means "not given".
 
     `instead(tables, settings, out)` replaces the study, for commands that stop short of it.
+    `afterwards(tables, result, settings, out, progress)` adds to the study's files.
     """
 
     files: Mapping[str, Sequence[Path] | None]
     settings: Mapping[str, object] = field(default_factory=dict)
     instead: Callable[[Mapping[str, Table], Any, Path], None] | None = None
+    afterwards: Callable[[Mapping[str, Table], Any, Any, Path, Progress], None] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +56,9 @@ class SharedOptions(ReadingOptions):
     models: Annotated[str | None, typer.Option(metavar="A,B", help="Fit only these.")] = None
     seed: Annotated[int | None, typer.Option(help="Seeds every random choice.")] = None
     settings: Annotated[Path | None, file_option("Settings, as the dashboard exports.")] = None
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Send fits, with their rows, to Dask.")
+    ] = None
 
 
 def study_command(job: Job[Any, Any], describe: Callable[..., Request]) -> Callable[..., None]:
@@ -81,7 +88,8 @@ def _carry_out(
     settings = job.settings_type.checked(_overlaid(_overlaid(base, stored), typed))
     sources = example.sources if example else options.sources(job.schemas, request.files, readings)
 
-    with _progress_bar() as progress:
+    where = cluster_at(options.scheduler) if options.scheduler else nullcontext(LOCAL)
+    with where as workers, _progress_bar() as progress:
         progress("Reading the files")
         tables = job.load_tables(sources)
         _tell_of_reading(tables)
@@ -90,10 +98,12 @@ def _carry_out(
             request.instead(tables, settings, options.out)
             progress("Done", 1)
             return
-        result = job.study(tables, settings, progress.part(0.03, 0.97))
+        result = job.study(tables, settings, progress.part(0.03, 0.97), workers=workers)
         settings = job.settle(settings, result)
         progress("Writing the results", 0.97)
         job.write_outputs(result, settings, options.out)
+        if request.afterwards:
+            request.afterwards(tables, result, settings, options.out, progress.part(0.97, 1))
         report = write_report(job, result, settings, sources, bool(example and example.simulated))
         (options.out / "report.html").write_text(report, encoding="utf-8")
         (options.out / "settings.toml").write_text(settings_to_toml(settings, sources), "utf-8")

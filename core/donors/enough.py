@@ -1,6 +1,7 @@
 """How many donors' histories are enough: the learning curve of the donor study."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -12,6 +13,7 @@ from core.donors.split import VALIDATION_FOLD, Split, has_both
 from core.errors import InputError
 from core.learning.curve import Curve, Point, Traffic
 from core.learning.experiment import (
+    MOST_HELD_OUT,
     OUTSIDE,
     Experiment,
     Fitted,
@@ -22,6 +24,7 @@ from core.learning.experiment import (
 from core.progress import Progress
 from core.storage import Checkpoints
 from core.values import Flags, Ints
+from core.workers import Workers
 
 _FEWEST_OF_EACH = 2
 
@@ -33,43 +36,56 @@ def learning_curve(
     key: object,
     progress: Progress,
     checkpoints: Checkpoints,
+    workers: Workers,
 ) -> Curve:
     """Nested samples of donors from before the test part, each measured on the test part."""
     rows = fitter.cases.rows
     known = split.before_test | split.test
     rank, fold = np.full((2, len(rows)), OUTSIDE)
-    rank[known], fold[known] = split_units(rows["donor"][known], fitter.seed, split.test[known])
+    rank[known], fold[known] = split_units(
+        rows["donor"][known], fitter.seed, split.test[known], MOST_HELD_OUT
+    )
     experiment = Experiment(fitter.cases.response, rank, fold, "response")
+    available = int(rank.max()) + 1
+    sizes = doubling_sizes(available, first=500, last=available)
     by_name = {contender.name: contender for contender in contenders}
+    trials = _Trials(fitter, split, experiment)
+    started = {
+        (name, size): workers.start(_Trials.measure, trials, contender, size)
+        for size in sizes
+        for name, contender in by_name.items()
+    }
 
     def cell(model: str, size: int, step: Progress) -> Point:
-        contender = by_name[model]
-        learner = partial(_learn, fitter, contender, split)
-        return checkpoints.recall(
-            [key, contender, size], Point, lambda: experiment.measure(model, size, learner, step)[0]
-        )
+        compute = partial(started[model, size], step)
+        return checkpoints.recall([key, by_name[model], size], Point, compute)
 
     days = np.ptp(np.unique(to_days(rows["date"]))) if split.by_time else 0
     mailings = rows["date"].nunique()
     # n mailings span n - 1 of the gaps between them.
     covered = days * mailings / (mailings - 1) if days else None
     traffic = Traffic(units=rows["donor"].nunique(), decisions=len(rows), days=covered)
-    available = int(rank.max()) + 1
-    sizes = doubling_sizes(available, first=500, last=available)
     return trace_curve(list(by_name), sizes, cell, traffic, progress)
 
 
-def _learn(
-    fitter: Fitter, contender: Contender, split: Split, sample: Ints, progress: Progress
-) -> Fitted:
-    """A fifth of the sample's donors stop and calibrate what the others teach."""
+@dataclass(frozen=True)
+class _Trials:
+    fitter: Fitter
+    split: Split
+    experiment: Experiment
 
-    def marked(positions: Ints) -> Flags:
-        return np.bincount(positions, minlength=len(split.fold)) > 0
+    def measure(self, contender: Contender, size: int, progress: Progress) -> Point:
+        learner = partial(self._learn, contender)
+        return self.experiment.measure(contender.name, size, learner, progress)[0]
 
-    rows, held_out = marked(sample), split.fold == VALIDATION_FOLD
-    parts = rows & ~held_out, rows & held_out
-    if not all(has_both(fitter.cases.response[part], _FEWEST_OF_EACH) for part in parts):
-        raise InputError("The sample has too few responses.")
-    member = fitter.fit(contender, *parts, progress, by_segment=False).member
-    return Fitted(lambda positions: fitter.probability(member, marked(positions)))
+    def _learn(self, contender: Contender, sample: Ints, progress: Progress) -> Fitted:
+        """A fifth of the sample's donors stop and calibrate what the others teach."""
+        rows, held_out = self._marked(sample), self.split.fold == VALIDATION_FOLD
+        parts = rows & ~held_out, rows & held_out
+        if not all(has_both(self.fitter.cases.response[part], _FEWEST_OF_EACH) for part in parts):
+            raise InputError("The sample has too few responses.")
+        member = self.fitter.fit(contender, *parts, progress, by_segment=False).member
+        return Fitted(lambda positions: self.fitter.probability(member, self._marked(positions)))
+
+    def _marked(self, positions: Ints) -> Flags:
+        return np.bincount(positions, minlength=len(self.split.fold)) > 0

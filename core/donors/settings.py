@@ -77,6 +77,7 @@ class DonorSettings(StudySettings):
     models: tuple[ModelName, ...] = Field(tuple(_LABELS), min_length=1)
     tries: tuple[GBRankSettings, ...] = ()
     tune_seconds: int = Field(0, ge=0)
+    tune_trials: int = Field(0, ge=0)  # With both, the search ends at the first to be reached.
     list_model: str | None = None  # Unset: the best on the validation part.
     window: int = Field(90, ge=1, le=1095)
     major_gift: float = Field(1000, gt=0)
@@ -110,7 +111,7 @@ class DonorSettings(StudySettings):
     def with_tuned(self, best: GBRankSettings | None) -> Self:
         """The settings that repeat a finished search: its find, as one more try."""
         tries = (*self.tries, best) if best and best not in self.tries else self.tries
-        return self.model_copy(update={"tries": tries, "tune_seconds": 0})
+        return self.model_copy(update={"tries": tries, "tune_seconds": 0, "tune_trials": 0})
 
     def data_key(self) -> dict[str, object]:
         """The settings that shape the rows which models learn from, and the fits."""

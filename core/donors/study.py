@@ -27,6 +27,7 @@ from core.files.table import Table
 from core.progress import SILENT, Progress
 from core.storage import NO_CHECKPOINTS, Checkpoints
 from core.wording import count, listing
+from core.workers import LOCAL, Workers
 
 _RULE = Contender(name=RULE_OF_THUMB, label="the rule")
 _FEWEST_NON_GIVERS = 30
@@ -45,6 +46,7 @@ def run_study(
     settings: DonorSettings,
     progress: Progress = SILENT,
     checkpoints: Checkpoints = NO_CHECKPOINTS,
+    workers: Workers = LOCAL,
 ) -> DonorResult:
     progress("Working out what was known of each donor", 0.03)
     prepared = prepare(tables, settings)
@@ -58,9 +60,10 @@ def run_study(
     )
 
     found = None
-    if settings.tune_seconds:
-        tune = partial(search, fitter, split, settings.tune_seconds, progress.part(0.08, 0.5))
-        found = checkpoints.recall([settings.data_key(), settings.tune_seconds], Search, tune)
+    if settings.tune_seconds or settings.tune_trials:
+        limits = settings.tune_seconds, settings.tune_trials
+        tune = partial(search, fitter, split, *limits, progress.part(0.08, 0.5), workers)
+        found = checkpoints.recall([settings.data_key(), *limits], Search, tune)
         settings, progress = settings.with_tuned(found.best), progress.part(0.45, 1)
     fits = _fit_contenders(fitter, split, settings, progress.part(0.08, 0.65), checkpoints)
     progress("Comparing the models on the test part", 0.65)
@@ -84,7 +87,9 @@ def run_study(
     if settings.learning_curve:
         simplest = [contender for contender in fits if contender.name == "logistic"]
         learners, step = [*simplest, champion], progress.part(0.8, 0.95)
-        learning = learning_curve(fitter, learners, split, settings.data_key(), step, checkpoints)
+        learning = learning_curve(
+            fitter, learners, split, settings.data_key(), step, checkpoints, workers
+        )
     progress("Scoring every donor", 0.95)
     rule = fitter.fit(_RULE, split.training, split.validation).member if fitter.rules else None
     model = SavedModel(models.final, rule, _knows_non_givers(prepared))

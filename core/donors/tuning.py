@@ -1,7 +1,12 @@
-"""Searching GBRank's settings on the validation part, against the clock."""
+"""Searching GBRank's settings on the validation part, for a time or a number of trials."""
 
+from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
+from math import inf
+from operator import itemgetter
 from time import monotonic
 
 import numpy as np
@@ -11,6 +16,7 @@ from core.donors.fitting import Fitter
 from core.donors.settings import Contender, GBRankSettings
 from core.donors.split import Split
 from core.progress import Progress
+from core.workers import Workers
 
 
 @dataclass(frozen=True)
@@ -25,26 +31,42 @@ class _TimeUpError(Exception):
     pass
 
 
-def search(fitter: Fitter, split: Split, seconds: float, progress: Progress) -> Search:
-    started = monotonic()
-    aucs: dict[GBRankSettings, float] = {}
+def search(
+    fitter: Fitter, split: Split, seconds: int, trials: int, progress: Progress, workers: Workers
+) -> Search:
+    """A limit of 0 is none. Trials count in the order proposed, wherever they were fitted."""
+    began = monotonic()
+    aucs: list[tuple[GBRankSettings, float]] = []
 
     def watch_clock(_stage: str, _done: float) -> None:
-        spent = (monotonic() - started) / seconds
+        spent = (monotonic() - began) / (seconds or inf)
         if spent >= 1:
             raise _TimeUpError
-        progress(f"Tuning GBRank: trial {len(aucs) + 1}", spent)
+        progress(f"Tuning GBRank: trial {len(aucs) + 1}", max(spent, len(aucs) / (trials or inf)))
 
-    for settings in _proposals(np.random.default_rng(fitter.seed)):
+    shared = _Validator(fitter, split)
+    proposals = islice(_proposals(np.random.default_rng(fitter.seed)), trials or None)
+    coming = ((each, workers.start(_Validator.auc, shared, each)) for each in proposals)
+    # Twice as many as can run, so that one slow trial leaves no worker idle.
+    started = deque(islice(coming, 2 * workers.at_once))
+    with suppress(_TimeUpError):
+        while started:
+            settings, result = started.popleft()
+            aucs.append((settings, result(Progress(watch_clock))))
+            started.extend(islice(coming, 1))
+    return Search(max(aucs, key=itemgetter(1))[0] if aucs else None, len(aucs))
+
+
+@dataclass(frozen=True)
+class _Validator:
+    fitter: Fitter
+    split: Split
+
+    def auc(self, settings: GBRankSettings, progress: Progress) -> float:
         contender = Contender(name="trial", label="a trial", gbrank=settings)
-        try:
-            fit = fitter.fit(
-                contender, split.training, split.validation, Progress(watch_clock), by_segment=False
-            )
-        except _TimeUpError:
-            break
-        aucs[settings] = validation_auc(fitter, fit, split)
-    return Search(max(aucs, key=aucs.__getitem__, default=None), len(aucs))
+        parts = self.split.training, self.split.validation
+        fit = self.fitter.fit(contender, *parts, progress, by_segment=False)
+        return validation_auc(self.fitter, fit, self.split)
 
 
 def _proposals(rng: np.random.Generator) -> Iterator[GBRankSettings]:

@@ -10,7 +10,7 @@ import pandas as pd
 from core.errors import InputError
 from core.files.table import Table
 from core.journeys.saved_model import SavedModel
-from core.journeys.touches import find_touches, read_log
+from core.journeys.touches import read_log
 from core.learning.decisions import BAND_FLOORS, FOLDS, decide, gain_over_never
 from core.metrics.bootstrap import resampled_figures
 from core.metrics.ranking import Tally
@@ -123,11 +123,8 @@ def _newer_rows(model: SavedModel, tables: Mapping[str, Table]) -> tuple[pd.Data
         raise InputError(f'The model is grouped by "{model.grouped_by}". Choose that Group column.')
     if not model.grouped_by:
         events = replace(events, rows=events.rows.drop(columns="group", errors="ignore"))
-    touches = find_touches(events, model.settings)
-    touches = touches[touches["touch"] <= model.settings.most_touches]
-    spelt = {channel.casefold(): channel for channel in model.terms.channels}
-    channel = touches["channel"].map(lambda name: spelt.get(name.casefold(), name))
-    design = model.terms.design(touches.assign(channel=channel.astype("category")), spots)
+    touches = model.touches(events)
+    design = model.terms.design(touches[touches["touch"] <= model.settings.most_touches], spots)
     newer = design[design["time"] > model.trained_until]
     if newer.empty:
         raise InputError(

@@ -13,7 +13,7 @@ from core.wording import money
 
 
 def _summarise(result: JourneyResult, settings: JourneySettings) -> dict[str, str]:
-    optimum = find_optimum(result.curve, settings.costs)
+    optimum = find_optimum(result.curve, settings.costs, settings.use_model)
     assert optimum.point.scored
     kept = f"{optimum.size:,} (range {optimum.low:,} to {optimum.high:,})"
     return {

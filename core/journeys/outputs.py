@@ -2,16 +2,18 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from core import storage
 from core.errors import InputError
+from core.files.clickstream import EVENTS
 from core.files.export import to_csv
 from core.files.table import Table
 from core.journeys.bids import user_bids
-from core.journeys.design import design_matrix
+from core.journeys.design import design_matrix, next_visits
 from core.journeys.drift import Drift, check_drift
 from core.journeys.result import JourneyResult
 from core.journeys.saved_model import SavedModel
@@ -21,24 +23,44 @@ from core.journeys.touches import find_touches, read_log
 from core.learning.curve import point_table
 from core.learning.decisions import decide
 from core.learning.optimum import Optimum, find_optimum, stopping_size
+from core.progress import Progress
 
 _MODEL_FOLDER = "model"
+_BIDS = "bids.csv"
 
 
 def write_outputs(result: JourneyResult, settings: JourneySettings, folder: Path) -> None:
     costs = settings.costs
-    optimum = find_optimum(result.curve, costs)
+    optimum = find_optimum(result.curve, costs, settings.use_model)
     points, coefficients = point_table(result.curve.points, costs), result.coefficients()
     is_logged = coefficients["column"].isin(LOGGED)
     tables = {
         "curve.csv": points.rename(columns={"positives": "conversions"}),
         "coefficients.csv": coefficients.assign(transform=np.where(is_logged, "log(1 + x)", "")),
-        "bids.csv": user_bids(result, settings, optimum),
+        _BIDS: user_bids(result, settings, optimum),
     }
     for name, table in tables.items():
         (folder / name).write_bytes(to_csv(table))
     (folder / "summary.json").write_text(json.dumps(_summary(result, optimum), indent=2), "utf-8")
     storage.save(SavedModel.of(result, settings, optimum), folder / _MODEL_FOLDER)
+
+
+def write_other_bids(
+    tables: Mapping[str, Table],
+    result: JourneyResult,
+    settings: JourneySettings,
+    folder: Path,
+    progress: Progress,
+) -> None:
+    """Where the study read a sample of the users, add the others' bids, a part at a time."""
+    optimum = find_optimum(result.curve, settings.costs, settings.use_model)
+    model = SavedModel.of(result, settings, optimum)
+    for read, step in progress.each(tables[EVENTS.name].other_parts):
+        step("Bidding for the users outside the sample")
+        visits = next_visits(model.terms.pooled(model.touches(read())), settings.idle_minutes)
+        bids = user_bids(replace(result, next_visits=visits), settings, optimum)
+        with (folder / _BIDS).open("ab") as file:
+            file.write(to_csv(bids).partition(b"\n")[2])
 
 
 def write_design(tables: Mapping[str, Table], settings: JourneySettings, folder: Path) -> None:
@@ -84,6 +106,7 @@ def _summary(result: JourneyResult, optimum: Optimum) -> dict[str, object]:
         "benefit_vs_always_per_1000": optimum.decision.benefit_vs_always,
         "auc_as_first_visits": untracked.auc,
         "benefit_per_1000_as_first_visits": decide(untracked, costs.payoffs).benefit,
+        "one_user_in": result.one_user_in,
         "journeys": result.overview.journeys,
         "touches": result.overview.touches,
         "conversions": result.overview.conversions,

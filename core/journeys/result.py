@@ -52,6 +52,11 @@ class JourneyResult:
         return Curve(tuple(fit.point for fit in self.fits), self.traffic)
 
     @property
+    def one_user_in(self) -> int:
+        """Above 1, `overview` and `next_visits` are of a sample, and `traffic` is scaled up."""
+        return self.accounts[0].reading.one_user_in or 1
+
+    @property
     def sizes(self) -> list[int]:
         return sorted({fit.point.size for fit in self.fits})
 

@@ -6,10 +6,12 @@ from typing import Self
 
 import pandas as pd
 
+from core.files.table import Table
 from core.journeys.result import JourneyResult
 from core.journeys.scorer import Scorer
 from core.journeys.settings import JourneySettings
 from core.journeys.terms import Terms
+from core.journeys.touches import find_touches
 from core.learning.curve import Point
 from core.learning.optimum import Optimum
 from core.values import Floats
@@ -35,6 +37,13 @@ class SavedModel:
         return cls(
             optimum.point, scorer, result.terms, result.grouped_by, settings, result.overview.last
         )
+
+    def touches(self, events: Table) -> pd.DataFrame:
+        """Another log's touches, with channels spelt as the model knows them."""
+        touches = find_touches(events, self.settings)
+        spelt = {channel.casefold(): channel for channel in self.terms.channels}
+        channel = touches["channel"].map(lambda name: spelt.get(name.casefold(), name))
+        return touches.assign(channel=channel.astype("category"))
 
     def probability(self, design: pd.DataFrame) -> Floats:
         return self.scorer.probability(self.terms.matrix(design), self.terms.group_codes(design))

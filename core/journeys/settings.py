@@ -7,6 +7,7 @@ from pydantic import Field, field_validator
 from core.files.table import Reading
 from core.job import StudySettings
 from core.learning.costs import Costs
+from core.learning.experiment import MOST_HELD_OUT
 from core.values import DeviceChoice
 
 type ModelName = Literal["simple", "random-intercept", "random-slope", "catboost"]
@@ -27,6 +28,7 @@ class JourneySettings(StudySettings):
     is kept. `fewest_touches` above 1 selects on the future, as the paper does with 3.
     `site_time_zone` decides day and night; left unset, it is the zone that the file is read in.
     `bid_channel` is the channel that exported bids are for; left unset, it is the commonest.
+    `use_model` is the model behind the answer and the bids; left unset, it is the recommended one.
     """
 
     models: tuple[ModelName, ...] = Field(MODELS, min_length=1)
@@ -36,9 +38,10 @@ class JourneySettings(StudySettings):
     idle_minutes: float = Field(60, gt=0, le=100_000)
     fewest_touches: int = Field(1, ge=1)
     most_touches: int = Field(100, ge=1)
-    most_held_out: int = Field(200_000, ge=100)
+    most_held_out: int = Field(MOST_HELD_OUT, ge=100)
     site_time_zone: str | None = None
     bid_channel: str | None = None
+    use_model: ModelName | None = None
     device: DeviceChoice = "auto"
     costs: Costs = Costs()
 

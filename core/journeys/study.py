@@ -1,56 +1,25 @@
 """The journey study: from a log to every model at every size."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
-from typing import cast
 
-import numpy as np
-import pandas as pd
-
-from core.errors import InputError
 from core.files.account import account_of
 from core.files.clickstream import EVENTS
 from core.files.table import Table
 from core.journeys.bids import known_channel
-from core.journeys.design import as_first_visits, next_visits
-from core.journeys.learners import Learners
-from core.journeys.overview import Overview
+from core.journeys.design import next_visits
+from core.journeys.preparation import Sampled, prepare
 from core.journeys.result import Fit, JourneyResult
-from core.journeys.settings import MODEL_NAMES, MODELS, JourneySettings, ModelName
-from core.journeys.terms import Terms, learn_terms
-from core.journeys.touches import TV_SPOTS, find_touches, read_log
-from core.learning.curve import Point, Traffic
-from core.learning.experiment import OUTSIDE, Experiment, doubling_sizes, split_units, trace_curve
-from core.models.logit import compile_density
+from core.journeys.settings import MODELS, JourneySettings, ModelName
+from core.journeys.terms import Terms
+from core.journeys.touches import TV_SPOTS
+from core.learning.curve import Point
+from core.learning.experiment import trace_curve
 from core.progress import SILENT, Progress
 from core.storage import NO_CHECKPOINTS, Checkpoints
-from core.values import Floats
-from core.wording import count
+from core.workers import LOCAL, Started, Workers
 
-# The terms are learnt from this many training journeys, so that adding a size changes no fit.
-_PILOT_JOURNEYS = 64_000
-_ROBOTS_AT_MOST = 0.01  # of the journeys
-_NOT_FITTED_BY = {"models", "sizes", "costs", "stop_early", "currency", "bid_channel"}
-
-
-@dataclass(frozen=True)
-class Sampled:
-    """The rows that a curve needs, ready to fit. `first_visits` is the hold-out with no history."""
-
-    experiment: Experiment
-    learners: Learners
-    first_visits: Floats
-
-    def fit(self, model: ModelName, size: int, progress: Progress = SILENT) -> Fit:
-        stage = f"{MODEL_NAMES[model]} on {count(size, 'journey')}"
-        learner = partial(self.learners.fit, model, stage)
-        point, learnt = self.experiment.measure(model, size, learner, progress)
-        if learnt is None:
-            return Fit(point)
-        group = self.learners.group[self.experiment.holdout]
-        untracked = self.experiment.score(learnt.scorer.probability(self.first_visits, group))
-        return Fit(point, learnt.scorer, learnt.coefficients, untracked, learnt.note)
+_NOT_FITTED_BY = {"models", "sizes", "costs", "stop_early", "currency", "bid_channel", "use_model"}
 
 
 def run_study(
@@ -58,102 +27,49 @@ def run_study(
     settings: JourneySettings,
     progress: Progress = SILENT,
     checkpoints: Checkpoints = NO_CHECKPOINTS,
+    workers: Workers = LOCAL,
 ) -> JourneyResult:
-    progress("Finding sessions and touches")
-    events, spots = read_log(tables)
-    all_touches = find_touches(events, settings)
-    overview = Overview.of(all_touches)
-    if not overview.conversions:
-        raise InputError(
-            "The log has no conversions. Choose a Converted column, or say which event type is one."
-        )
-    touches = split_journeys(all_touches, settings)
-    available = int(touches["rank"].max()) + 1
-    sizes, size_notes = _sizes(settings, available)
-
-    progress("Building the design matrix", 0.02)
-    pilot = touches[touches["rank"].between(0, _PILOT_JOURNEYS - 1)]
-    terms, term_notes = learn_terms(pilot, spots)
+    prepared = prepare(tables, settings, progress.part(0, 0.06))
+    sampled, sizes, events = prepared.sampled, prepared.sizes, tables[EVENTS.name]
+    terms = sampled.learners.terms
     known_channel(terms, settings.bid_channel)
     models, model_notes = _models(settings, terms)
-    sampled = sample_rows(touches, spots, terms, sizes[-1], settings)
-    if models != ["catboost"]:
-        progress("Compiling the models", 0.04)
-        compile_density()
 
     fits: list[Fit] = []
     fitted_by = settings.model_dump(mode="json", exclude=_NOT_FITTED_BY)
 
+    started: dict[tuple[str, int], Started[Fit]] = {
+        (model, size): workers.start(Sampled.fit, sampled, model, size)
+        for size in sizes
+        for model in models
+    }
+
     def cell(model: str, size: int, part: Progress) -> Point:
-        compute = partial(sampled.fit, cast(ModelName, model), size, part)
+        compute = partial(started[model, size], part)
         fits.append(checkpoints.recall((model, size, fitted_by), Fit, compute))
         # Kept apart too, so that pages can follow the curve without opening every fit.
         return checkpoints.recall((model, size, fitted_by), Point, lambda: fits[-1].point)
 
-    traffic = Traffic(units=overview.journeys, decisions=len(touches), days=overview.days)
     stop_at = settings.costs if settings.stop_early else None
-    trace_curve(models, sizes, cell, traffic, progress.part(0.06, 0.99), stop_at)
-    notes = [*_log_notes(all_touches, spots, settings), *size_notes, *term_notes, *model_notes]
+    trace_curve(models, sizes, cell, prepared.traffic, progress.part(0.06, 0.99), stop_at)
+    notes = [*prepared.notes, *model_notes]
     if fits[-1].point.size < sizes[-1]:
         notes.append(f"The stopping rule ended the curve at {fits[-1].point.size:,} journeys.")
     return JourneyResult(
-        overview=overview,
-        traffic=traffic,
-        training_journeys=available,
-        holdout_journeys=touches.loc[touches["fold"] != OUTSIDE, "user_id"].nunique(),
+        overview=prepared.overview,
+        traffic=prepared.traffic,
+        training_journeys=prepared.training_journeys,
+        holdout_journeys=prepared.holdout_journeys,
         terms=terms,
         grouped_by=events.reading.columns["group"] if "group" in events.rows else "",
         time_zone=settings.site_time_zone or events.reading.time_zone,
         fits=tuple(fits),
-        next_visits=next_visits(terms.pooled(all_touches), settings.idle_minutes),
+        next_visits=next_visits(terms.pooled(prepared.touches), settings.idle_minutes),
         accounts=tuple(
             account_of(tables[s.name], s) for s in (EVENTS, TV_SPOTS) if s.name in tables
         ),
         notes=tuple(dict.fromkeys([*notes, *(fit.note for fit in fits if fit.note)])),
     )
-
-
-def split_journeys(touches: pd.DataFrame, settings: JourneySettings) -> pd.DataFrame:
-    """The touches that are modelled, with their journey's `rank` and `fold`, and whether `kept`.
-
-    A journey's late touches are left out, which doesn't select on the future. Where journeys that
-    long are rare they are robots', whose counts would outweigh everyone else's: none of their
-    touches is kept for fitting, though the early ones are still tested on.
-    """
-    is_long = touches.groupby("user_id")["touch"].transform("size") > settings.most_touches
-    is_robot = is_long & (is_long[touches["touch"] == 1].mean() < _ROBOTS_AT_MOST)
-    lot = np.random.default_rng([settings.seed, 1]).random(len(touches))
-    kept = ((touches["conversions"] > 0) | (lot < settings.kept_share)) & ~is_robot
-    touches = touches.assign(kept=kept)[touches["touch"] <= settings.most_touches]
-    users = touches["user_id"].cat.codes
-    rank, fold = split_units(users, settings.seed, most_held_out=settings.most_held_out)
-    return touches.assign(rank=rank, fold=fold)
-
-
-def sample_rows(
-    touches: pd.DataFrame,
-    spots: pd.Series | None,
-    terms: Terms,
-    largest: int,
-    settings: JourneySettings,
-) -> Sampled:
-    """Build rows only for the hold-out, the largest sample, and as many journeys to validate it."""
-    touches = touches[touches["rank"].between(0, 2 * largest - 1) | (touches["fold"] != OUTSIDE)]
-    converts, rank = (touches["conversions"] > 0).to_numpy(), touches["rank"].to_numpy()
-    experiment = Experiment(converts, rank, touches["fold"].to_numpy(), "conversion")
-    design = terms.design(touches, spots)
-    matrix, group = terms.matrix(design), terms.group_codes(design)
-    return Sampled(
-        experiment,
-        Learners(terms, matrix, group, converts, rank, touches["kept"].to_numpy(), settings),
-        terms.matrix(as_first_visits(design.iloc[experiment.holdout])),
-    )
-
-
-def _sizes(settings: JourneySettings, available: int) -> tuple[list[int], list[str]]:
-    wanted = settings.sizes or doubling_sizes(available)
-    note = f"Half of the journeys are set aside for testing, so the largest size is {available:,}."
-    return sorted({min(size, available) for size in wanted}), [note] * (max(wanted) > available)
 
 
 def _models(settings: JourneySettings, terms: Terms) -> tuple[list[ModelName], list[str]]:
@@ -165,23 +81,3 @@ def _models(settings: JourneySettings, terms: Terms) -> tuple[list[ModelName], l
         "random-slope models are the simple logit, which was fitted in their place."
     )
     return ["simple", "catboost"] if "catboost" in models else ["simple"], [note]
-
-
-def _log_notes(
-    touches: pd.DataFrame, spots: pd.Series | None, settings: JourneySettings
-) -> list[str]:
-    notes = []
-    if len(late := touches[touches["touch"] > settings.most_touches]):
-        notes.append(
-            f"{count(late['user_id'].nunique(), 'journey')} had over {settings.most_touches:,} "
-            f"touches, as robots' do. The {count(len(late), 'touch', 'touches')} after that are "
-            "left out of the models, and those users get no bid."
-        )
-    if settings.fewest_touches > 1:
-        notes.append(
-            f"Only journeys of {settings.fewest_touches} touches or more were kept. A bidder can't "
-            "know which those will be, so these figures won't hold for all visitors."
-        )
-    if spots is not None and not spots.between(touches["time"].min(), touches["time"].max()).any():
-        notes.append("No TV spot aired in the period of the log. Check the dates and time zones.")
-    return notes

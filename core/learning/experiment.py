@@ -19,6 +19,8 @@ from core.values import Flags, Floats, Ints
 from core.wording import count
 
 OUTSIDE = -1
+# With 2% of these saying yes, an AUC has a standard error of about 0.004.
+MOST_HELD_OUT = 200_000
 _SUREST = 1e-9
 
 

@@ -7,6 +7,7 @@ arguments of the compiled code, so one compile serves every fit.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -80,6 +81,7 @@ def fit_logit(
     return LogitFit(LogitPosterior(kept), table, fit.health)
 
 
+@cache
 def compile_density() -> None:
     """Compile now, or load the cached code, so that no fit's time includes it."""
     data = LogitData(np.ones((1, 1)), np.ones(1), np.ones(1), np.zeros(1, np.int64), 1, np.ones(1))

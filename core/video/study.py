@@ -23,9 +23,11 @@ from core.video.settings import VideoSettings
 from core.video.split import hold_out
 from core.video.visitors import rank_visitors
 from core.wording import listing
+from core.workers import LOCAL, Workers
 
 # Nearly all unreliable rows are clicks, so PSIS-LOO's failures are counted against those.
 _MOST_UNRELIABLE_PER_CLICK = 0.02
+_NOT_FITTED_BY = {"models", "currency", "flow_sign", "dropped_share", "click_value"}
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ def run_study(
     settings: VideoSettings,
     progress: Progress = SILENT,
     checkpoints: Checkpoints = NO_CHECKPOINTS,
+    workers: Workers = LOCAL,
 ) -> VideoResult:
     progress("Building the exposures")
     exposures = build_exposures(tables, settings)
@@ -46,10 +49,11 @@ def run_study(
     training = Training.on(exposures, ~held_out)
 
     models: dict[str, FittedModel] = {}
+    started = {name: workers.start(assess, training, name, settings) for name in plan.models}
     start = 0.02
     for name in plan.models:
         end = start + (0.04 if name == "null" else 0.25)
-        work = partial(assess, training, name, settings, progress.part(start, end))
+        work = partial(started[name], progress.part(start, end))
         key = _key(name, settings), settings.flow_sign if name == "flow" else None
         models[name], start = checkpoints.recall(key, FittedModel, work), end
     choice = _choice(exposures, training, models, settings, progress.part(start, 0.65), checkpoints)
@@ -77,7 +81,7 @@ def run_study(
 
 def _key(model: str, settings: VideoSettings) -> object:
     """What shapes one model's draws."""
-    return model, settings.model_dump(exclude={"models", "currency", "flow_sign"})
+    return model, settings.model_dump(exclude=_NOT_FITTED_BY)
 
 
 def _choice(

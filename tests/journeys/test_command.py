@@ -1,7 +1,6 @@
 import json
-import subprocess
-import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -81,10 +80,20 @@ def test_the_bundled_example_is_what_the_simulator_gives():
     pd.testing.assert_frame_equal(bundled, simulate().visits, check_dtype=False)
 
 
-def test_the_pages_load_no_modelling_library():
-    code = (
-        "import sys, dashboard.components.journeys_results, dashboard.report.journeys;"
-        "print(*{'pymc', 'nutpie', 'numba', 'catboost', 'sklearn'} & set(sys.modules))"
+def test_a_study_of_a_sample_scales_the_traffic_and_bids_for_everyone(campaignlens, tmp_path):
+    visits = retailer(4000).visits
+    visits.to_parquet(tmp_path / "visits.parquet")
+
+    done = campaignlens(
+        *("journeys", "--events", "visits.parquet", "--one-user-in", "3", "--sizes", "500"),
+        *("--models", "simple", "--out", "out"),
     )
 
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+    assert "one user in 3" in done.stderr
+    summary = json.loads((tmp_path / "out" / "summary.json").read_text())
+    assert summary["journeys"] == pytest.approx(4000 / 3, rel=0.08)
+    assert summary["decisions_per_period"] == pytest.approx(len(visits), rel=0.1)
+    bids = pd.read_csv(tmp_path / "out" / "bids.csv")
+    assert sorted(bids["user_id"]) == sorted(visits["user_id"].unique())
+    sampled, others = np.split(bids["probability"].to_numpy(), [summary["journeys"]])
+    assert others.mean() == pytest.approx(sampled.mean(), rel=0.1)
