@@ -1,14 +1,14 @@
-"""How long reading and exporting take: python -m benchmarks.files [--rows N]"""
+"""How long reading and exporting take."""
 
-import argparse
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.measuring import isolated, timed
+from benchmarks.measuring import Bench, Timing, timed
 from core.files.clickstream import EVENTS
 from core.files.export import to_csv, to_excel
 from core.files.gifts import GIFTS
@@ -17,26 +17,28 @@ from core.files.schema import Schema
 from core.files.table import Source
 
 
-def seconds_to_read(path: Path, schema: Schema) -> float:
-    return timed(partial(load_table, Source(paths=(path,)), schema))[1]
+def read(path: Path, schema: Schema) -> Timing:
+    return Timing(timed(partial(load_table, Source(paths=(path,)), schema))[1])
 
 
-def time_reading(name: str, frame: pd.DataFrame, schema: Schema, path: Path) -> None:
+def export(write: Callable[[pd.DataFrame], bytes], frame: pd.DataFrame) -> Timing:
+    return Timing(timed(partial(write, frame))[1])
+
+
+def time_reading(bench: Bench, name: str, frame: pd.DataFrame, schema: Schema, path: Path) -> None:
     if path.suffix == ".parquet":
         frame.to_parquet(path)
     elif path.suffix == ".jsonl":
         frame.to_json(path, orient="records", lines=True, date_format="iso")
     else:
         path.write_bytes(to_excel(frame) if path.suffix == ".xlsx" else to_csv(frame))
-    seconds, peak = isolated(seconds_to_read, path, schema)
-    size = f"{path.stat().st_size / 1e6:.0f} MB"
-    print(f"| {name} | {len(frame):,} | {size} | {seconds:.1f} s | {peak:.1f} GB |", flush=True)
+    bench.ours(
+        f"{name}: {len(frame):,} rows, {path.stat().st_size / 1e6:.0f} MB", read, path, schema
+    )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=5_000_000)
-    rows = parser.parse_args().rows
+def measure(bench: Bench) -> None:
+    rows = bench.size(5_000_000)
     random = np.random.default_rng(0)
 
     def drawn(values: pd.Index | list[str]) -> pd.Index:
@@ -66,16 +68,14 @@ def main() -> None:
     )
     with tempfile.TemporaryDirectory() as folder:
         csv, parquet = Path(folder, "table.csv"), Path(folder, "table.parquet")
-        time_reading("Gifts, plain CSV", gifts, GIFTS, csv)
-        time_reading("Gifts, Parquet", gifts, GIFTS, parquet)
-        time_reading("Gifts, JSON Lines", gifts.head(rows // 5), GIFTS, csv.with_suffix(".jsonl"))
-        time_reading("Gifts, Excel", gifts.head(rows // 5), GIFTS, csv.with_suffix(".xlsx"))
-        time_reading("Gifts, CRM export with refunds", crm, GIFTS, csv)
-        time_reading("GA4 events, flat CSV", events, EVENTS, csv)
+        time_reading(bench, "Gifts, plain CSV", gifts, GIFTS, csv)
+        time_reading(bench, "Gifts, Parquet", gifts, GIFTS, parquet)
+        time_reading(
+            bench, "Gifts, JSON Lines", gifts.head(rows // 5), GIFTS, csv.with_suffix(".jsonl")
+        )
+        time_reading(bench, "Gifts, Excel", gifts.head(rows // 5), GIFTS, csv.with_suffix(".xlsx"))
+        time_reading(bench, "Gifts, CRM export with refunds", crm, GIFTS, csv)
+        time_reading(bench, "GA4 events, flat CSV", events, EVENTS, csv)
     mail = gifts.join(crm["Gift Type"]).assign(score=random.random(rows)).head(rows // 5)
     for write in (to_csv, to_excel):
-        print(f"{write.__name__} of {mail.shape}: {timed(partial(write, mail))[1]:.1f} s")
-
-
-if __name__ == "__main__":
-    main()
+        bench.ours(f"{write.__name__}: {len(mail):,} rows", export, write, mail)

@@ -1,6 +1,5 @@
-"""GBRank beside its peers, 100 trees each: python -m benchmarks.gbrank [--rows N] [--gpu]"""
+"""GBRank beside its peers, 100 trees each."""
 
-import argparse
 from collections.abc import Callable
 from functools import partial
 
@@ -10,7 +9,7 @@ import numpy as np
 import xgboost
 from scipy.special import expit
 
-from benchmarks.measuring import isolated, timed
+from benchmarks.measuring import Bench, Timing, print_ratio, timed
 from core.donors.settings import GBRankSettings, Rule
 from core.metrics.ranking import auc
 from core.models.boosting import Device, catboost_options
@@ -91,35 +90,19 @@ def gbrank(rule: Rule, features: Matrix, outcome: Flags, device: Device) -> Scor
     return model.fit(features, outcome).decision_function
 
 
-METHODS: dict[str, Callable[[Matrix, Flags, Device], Scores]] = {
-    "CatBoost classifier": classifier,
-    "CatBoost PairLogit": pair_logit,
-    "LightGBM LambdaRank": lightgbm_ranker,
-    "XGBoost pairwise": xgboost_ranker,
-    "GBRank, original": partial(gbrank, "original"),
-    "GBRank, position": partial(gbrank, "position"),
-    "GBRank, bucket": partial(gbrank, "bucket"),
-}
-
-
-def measure(method: str, rows: int, device: Device) -> tuple[float, float]:
-    score, seconds = timed(partial(METHODS[method], *simulate(rows, 0), device))
+def fit(method: Callable[[Matrix, Flags, Device], Scores], rows: int, device: Device) -> Timing:
+    score, seconds = timed(partial(method, *simulate(rows, 0), device))
     features, outcome = simulate(TEST_ROWS, 1)
-    return seconds, auc(outcome, score(features))
+    return Timing(seconds, f"test AUC {auc(outcome, score(features)):.4f}")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--gpu", action="store_true")
-    options = parser.parse_args()
-    print("| Method | Seconds | Test AUC | Peak GB |\n|---|---|---|---|")
-    for method in METHODS:
-        (seconds, area), peak = isolated(
-            measure, method, options.rows, "GPU" if options.gpu else "CPU"
-        )
-        print(f"| {method} | {seconds:.1f} | {area:.4f} | {peak:.2f} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+def measure(bench: Bench) -> None:
+    rows = bench.size(1_000_000)
+    for device in ("CPU", "GPU")[: 1 + bench.gpu]:
+        baseline = bench.peer(f"CatBoost classifier, {device}", fit, classifier, rows, device)
+        for rule in ("original", "position", "bucket"):
+            ours = bench.ours(f"GBRank, {rule}, {device}", fit, partial(gbrank, rule), rows, device)
+            print_ratio(f"GBRank, {rule}, to the classifier", ours, baseline)
+        bench.peer(f"CatBoost PairLogit, {device}", fit, pair_logit, rows, device)
+    bench.peer("LightGBM LambdaRank, CPU", fit, lightgbm_ranker, rows, "CPU")
+    bench.peer("XGBoost pairwise, CPU", fit, xgboost_ranker, rows, "CPU")

@@ -1,12 +1,16 @@
-"""KuaiRand-Pure (Gao et al. 2022) as a table of exposures.
+"""KuaiRand-Pure (Gao et al. 2022) as a table of exposures: python -m benchmarks.kuairand FOLDER
 
 Each view of a short video stands for an ad, and opening its author's profile for a click.
 """
 
+import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+from benchmarks.measuring import Bench
+from benchmarks.video_study import measure_frames
 
 
 def exposure_table(views_file: Path, visitors: int | None = None) -> pd.DataFrame:
@@ -50,3 +54,7 @@ def exposure_table(views_file: Path, visitors: int | None = None) -> pd.DataFram
             "VideoPopularity": views["popularity"],
         }
     )
+
+
+if __name__ == "__main__":
+    measure_frames(Bench(), {"table": exposure_table(Path(sys.argv[1], "views.csv.gz"))})

@@ -1,0 +1,45 @@
+"""Measures each piece of work beside its peers: python -m benchmarks [ROW]..."""
+
+from enum import StrEnum
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from benchmarks.measuring import Bench
+
+
+class Row(StrEnum):
+    """Each is a module here, with a `measure(bench)`."""
+
+    GBRANK = "gbrank"
+    HISTORY = "history"
+    DONOR_STUDY = "donor_study"
+    LOGIT = "logit"
+    FLOW = "flow"
+    VIDEO_STUDY = "video_study"
+    EVENTS = "events"
+    FILES = "files"
+    LAUNCH = "launch"
+
+
+# Ten times their size is past the product's limits, or has no meaning.
+_ONE_SIZE = {Row.DONOR_STUDY, Row.FILES, Row.LAUNCH}
+
+
+def main(
+    rows: Annotated[list[Row] | None, typer.Argument(help="All of them, if none is named.")] = None,
+    times: Annotated[list[float], typer.Option(help="Multiples of the usual size.")] = [1, 10],  # noqa: B006
+    peer_minutes: Annotated[float, typer.Option(help="When to stop a peer.")] = 15,
+    gpu: Annotated[bool, typer.Option(help="Also fit CatBoost and GBRank on the GPU.")] = False,
+) -> None:
+    for row in rows or Row:
+        module = import_module(f"benchmarks.{row}")
+        for multiple in [1] if row in _ONE_SIZE else times:
+            print(f"\n## {row}, at {multiple:g} times the usual size\n")
+            print("| Work | Time | Peak memory | |\n|---|---|---|---|", flush=True)
+            module.measure(Bench(multiple, peer_minutes, gpu))
+
+
+if __name__ == "__main__":
+    typer.run(main)

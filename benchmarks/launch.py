@@ -1,0 +1,94 @@
+"""What a new user waits for, in Chromium: the first page, each example, and a cost slider."""
+
+import os
+import shutil
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from playwright.sync_api import Page, sync_playwright
+
+from benchmarks.measuring import Bench
+from core.runs import store
+from core.runs.jobs import JOB_NAMES, job_named
+from core.runs.run import State
+
+# Timed in the page, from the key's press until the headline's figures have changed.
+_WATCH = """() => {
+    const main = document.querySelector('[data-testid="stMain"]');
+    const read = () => [...main.querySelectorAll('[data-testid="stMetricValue"]')]
+        .map(figure => figure.textContent).join();
+    const before = read();
+    let pressed;
+    addEventListener("keydown", () => pressed = performance.now(), {once: true, capture: true});
+    window.answered = new Promise(done => new MutationObserver(() => {
+        if (read() !== before) done(performance.now() - pressed);
+    }).observe(main, {subtree: true, childList: true, characterData: true}));
+}"""
+
+
+def first_page(page: Page, port: int) -> None:
+    while True:
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                break
+        time.sleep(0.02)
+    page.goto(f"http://localhost:{port}")
+    page.get_by_test_id("stMain").get_by_role("button").first.wait_for()
+
+
+def example(name: str) -> None:
+    """From the start of the worker, as a click starts it, to the stored result."""
+    job = job_named(name)
+    chosen, started = job.examples[0], time.perf_counter()
+    run = store.start_run(job, chosen.sources, chosen.settings, chosen.title)
+    while run.status.active:
+        time.sleep(0.2)
+    assert run.status.state == State.DONE
+    _print(f"The example of {job.title.lower()}", time.perf_counter() - started)
+
+
+def slider(page: Page) -> float:
+    handle = page.get_by_test_id("stSlider").first.get_by_role("slider")
+    handle.focus()
+    milliseconds = []
+    for key in ["ArrowRight"] * 5 + ["ArrowLeft"] * 5:
+        page.wait_for_timeout(1500)
+        page.evaluate(_WATCH)
+        handle.press(key)
+        milliseconds.append(page.evaluate("window.answered"))
+    return statistics.median(milliseconds) / 1000
+
+
+def _print(work: str, seconds: float) -> None:
+    print(f"| {work} | {seconds:.2f} s | | |", flush=True)
+
+
+def measure(_: Bench) -> None:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    command = [
+        str(Path(sys.executable).with_name("campaignlens")),
+        "--no-browser",
+        f"--port={port}",
+    ]
+    with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
+        # Numba's cache is empty too, as it is after installing.
+        os.environ |= {"CAMPAIGNLENS_HOME": home, "NUMBA_CACHE_DIR": home}
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        started = time.perf_counter()
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
+            try:
+                first_page(page, port)
+                _print("The first page", time.perf_counter() - started)
+                for name in JOB_NAMES:
+                    example(name)
+                page.goto(f"http://localhost:{port}/journeys-costs")
+                _print("A cost slider, the median of ten moves", slider(page))
+            finally:
+                server.terminate()
