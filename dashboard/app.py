@@ -1,14 +1,26 @@
 """Navigation: the script that Streamlit runs for every page."""
 
-import errno
 from pathlib import Path
 
 import streamlit as st
 
-from dashboard.components.page import problems_shown, show_problems
+from dashboard.components.text import problems_shown
 from dashboard.sitemap import SECTIONS
 
-st.set_page_config(page_icon=str(Path(__file__).with_name("icon.svg")), layout="wide")
+ICON = str(Path(__file__).with_name("icon.svg"))
+WIDEST = 1200  # Any wider, and a sentence is hard to follow.
+
+
+@st.cache_resource(show_spinner=False)
+def after_first_page() -> None:
+    """This loads pandas, which the home page needn't wait for."""
+    from core.runs.store import clear_stale_uploads
+
+    clear_stale_uploads()
+
+
+st.set_page_config(page_icon=ICON, layout="wide")
+st.logo(ICON, size="large")
 pages = {
     section: [
         st.Page(
@@ -24,9 +36,7 @@ pages = {
 page = st.navigation(pages, expanded=True)
 st.set_page_config(page_title=f"{page.title} · Campaign Lens")
 try:
-    with problems_shown():
+    with st.container(horizontal_alignment="center"), st.container(width=WIDEST), problems_shown():
         page.run()
-except OSError as error:
-    if error.errno != errno.ENOSPC:
-        raise
-    show_problems(["The disk is full. Free some space and try again: nothing saved is lost."])
+finally:
+    after_first_page()

@@ -1,15 +1,20 @@
 """The `campaignlens` command: the dashboard, or one of the batch commands."""
 
+import re
 import sys
+import traceback
 from typing import Annotated
 
 import typer
 
-from core.cli.app import app
 from core.errors import InputError
-from dashboard.report.page import report_html
+
+_DASHBOARD_ARGUMENT = re.compile(r"--(no-)?browser|--port|(--port=)?\d+")
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
+# The dashboard and the batch commands each take seconds to import, and neither needs the other.
 @app.callback(invoke_without_command=True)
 def open_dashboard(
     context: typer.Context,
@@ -17,16 +22,27 @@ def open_dashboard(
     browser: Annotated[bool, typer.Option(help="Open it in the browser.")] = True,
 ) -> None:
     """Open the Campaign Lens dashboard, or run one study from the command line."""
-    context.obj = report_html
-    if context.invoked_subcommand is None:
-        from dashboard.server import serve  # The batch commands needn't load Streamlit.
+    if context.invoked_subcommand:
+        from dashboard.report.page import report_html
+
+        context.obj = report_html
+    else:
+        from dashboard.server import serve
 
         serve(port, browser)
 
 
 def main() -> None:
+    if not all(map(_DASHBOARD_ARGUMENT.fullmatch, sys.argv[1:])):
+        from core.cli.app import app as commands
+
+        app.add_typer(commands)
     try:
         app()
     except (InputError, OSError) as error:
         typer.echo(str(error), err=True)
         sys.exit(2)
+    except Exception as error:
+        # Its message could quote the data, and a monthly job's output is often kept.
+        traceback.print_tb(error.__traceback__)
+        sys.exit(f"Campaign Lens failed with a {type(error).__name__}.")

@@ -1,5 +1,6 @@
 """The web server, closed to everything but this machine's own browser."""
 
+import logging
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from core.assets import asset
-from core.runs.store import clear_stale_uploads
+from dashboard.faults import explain, without_message
 
 _CONTENT_POLICY = (
     "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'self'"
@@ -44,7 +45,7 @@ class SameOrigin:
 
 
 def serve(port: int | None, open_browser: bool) -> None:
-    clear_stale_uploads()
+    logging.setLogRecordFactory(without_message)
     config = tomllib.loads(asset(".streamlit", "config.toml").read_text(encoding="utf-8"))
     options = dict(_dotted(config)) | {"server.headless": not open_browser}
     if port:
@@ -54,7 +55,9 @@ def serve(port: int | None, open_browser: bool) -> None:
         Middleware(TrustedHostMiddleware, allowed_hosts=config["server"]["allowedHosts"]),
         Middleware(SameOrigin),
     ]
-    st.App(Path(__file__).with_name("app.py"), middleware=guards).run(config=options)
+    st.App(Path(__file__).with_name("app.py"), middleware=guards, on_script_error=explain).run(
+        config=options
+    )
 
 
 def _dotted(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

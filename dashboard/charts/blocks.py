@@ -7,6 +7,8 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
+from core.wording import number
+
 type Formats = Mapping[str, str | Callable[[Any], str]]
 
 
@@ -40,26 +42,30 @@ class Chart:
 
 @dataclass(frozen=True)
 class Sheet:
-    """A table whose headers are fit to show. A format is a function, or a string like "{:.1%}"."""
+    """A table whose headers are fit to show. A format is a function, or a string like "{:.1%}".
+
+    `export` is downloaded in its place, where other programs rely on a file's columns.
+    """
 
     title: str
     frame: pd.DataFrame
     formats: Formats = field(default_factory=dict)
     reading: str = ""
+    export: pd.DataFrame | None = None
 
     def formatters(self) -> dict[str, Callable[[Any], str]]:
         """How each column's values read."""
         forms: dict[str, str | Callable[[Any], str]] = {
             **dict.fromkeys(self.frame, str),
-            **dict.fromkeys(self.frame.select_dtypes("number"), _number),
-            **dict.fromkeys(self.frame.select_dtypes("bool"), _yes_or_no),
+            **dict.fromkeys(self.frame.select_dtypes("number"), number),
+            **dict.fromkeys(self.frame.select_dtypes("bool"), yes_or_no),
             **dict.fromkeys(self.frame.select_dtypes(["datetime", "datetimetz"]), _moment),
             **{name: form for name, form in self.formats.items() if name in self.frame},
         }
         return {name: f.format if isinstance(f, str) else f for name, f in forms.items()}
 
-    def as_text(self, rows: int) -> pd.DataFrame:
-        shown = self.frame.head(rows).astype(object)
+    def as_text(self) -> pd.DataFrame:
+        shown = self.frame.astype(object)
         return pd.DataFrame(
             {
                 name: ["" if pd.isna(value) else form(value) for value in shown[name]]
@@ -68,11 +74,7 @@ class Sheet:
         )
 
 
-def _number(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 1000 or value % 1 == 0 else f"{value:.3g}"
-
-
-def _yes_or_no(value: bool) -> str:
+def yes_or_no(value: bool) -> str:
     return "Yes" if value else "No"
 
 

@@ -1,6 +1,6 @@
 """A learning curve's charts, for any job."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,9 +9,11 @@ import plotly.graph_objects as go
 
 from core.learning.costs import Costs
 from core.learning.curve import Point, point_table
-from core.wording import count, money
+from core.wording import count, money, number
 from dashboard.charts.blocks import Chart, Sheet
 from dashboard.charts.style import MODEL_COLOURS, label, new_figure
+
+_SPREADS = {"auc": "auc_sd", "benefit_per_1000": "benefit_sd"}
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,8 @@ class Words:
     never: str = "never showing the ad"
     has_clicks: bool = True  # whether a decision can be paid for by the impression
 
-    def units(self, number: float) -> str:
-        return count(number, self.unit)
+    def units(self, many: float) -> str:
+        return count(many, self.unit)
 
     def money(self, amount: float) -> str:
         """With the decimals that a small amount needs to show two digits, and no more."""
@@ -52,34 +54,36 @@ def size_figure(words: Words, y_title: str, sizes: Sequence[float], height: int 
 def curve_charts(points: Sequence[Point], costs: Costs, words: Words) -> list[Chart]:
     """AUC, benefit, interval length (where a model has one) and fit time, against size."""
     table = point_table(points, costs)
+
+    def chart(name: str, column: str, axis: str, form: Callable[[float], str], about: str) -> Chart:
+        reading = f"{_course(table, words, column, form)} {about}"
+        return Chart(f"{name} by sample size", reading, _by_size(table, words, column, axis))
+
     charts = [
-        Chart(
-            "AUC by sample size",
-            f"How often a {words.yes} is ranked above a non-{words.yes}; 0.5 is chance. "
+        chart(
+            "AUC",
+            "auc",
+            "AUC",
+            "{:.3f}".format,
+            f"AUC is how often a {words.yes} is ranked above a non-{words.yes}; 0.5 is chance. "
             "Bars show the spread over four test sets.",
-            _by_size(table, words, "auc", "AUC", "auc_sd"),
         ),
-        Chart(
-            "Benefit by sample size",
-            f"The gain over the better of {words.always} and {words.never}, at your costs. "
-            "Bars show the spread.",
-            _by_size(
-                table,
-                words,
-                "benefit_per_1000",
-                f"{words.currency} per 1,000 decisions",
-                "benefit_sd",
-            ),
+        chart(
+            "Benefit",
+            "benefit_per_1000",
+            f"{words.currency} per 1,000 decisions",
+            words.money,
+            f"The gain is over the better of {words.always} and {words.never}.",
         ),
-        Chart(
-            "Uncertainty by sample size",
-            "The mean length of the coefficients' 95% intervals. Shorter is surer.",
-            _by_size(table, words, "interval_length", "Mean interval length (log-odds)"),
+        chart(
+            "Uncertainty",
+            "interval_length",
+            "Mean interval length (log-odds)",
+            number,
+            "The shorter the coefficients' 95% intervals, the surer they are.",
         ),
-        Chart(
-            "Fit time by sample size",
-            "How long each fit took on this computer.",
-            _by_size(table, words, "fit_seconds", "Seconds"),
+        chart(
+            "Fit time", "fit_seconds", "Seconds", "{:,.1f} s".format, "Times are this computer's."
         ),
     ]
     return [chart for chart in charts if chart.figure.data]
@@ -87,14 +91,14 @@ def curve_charts(points: Sequence[Point], costs: Costs, words: Words) -> list[Ch
 
 def curve_sheet(points: Sequence[Point], costs: Costs, words: Words) -> Sheet:
     table = point_table(points, costs)
-    columns = {
+    columns: dict[str, tuple[str, str | Callable[[float], str]]] = {
         "model": ("Model", "{}"),
         "size": (f"{words.unit.capitalize()}s", "{:,}"),
         "positives": (f"{words.yes.capitalize()}s", "{:,}"),
         "auc": ("AUC", "{:.3f}"),
-        "benefit_per_1000": ("Benefit per 1,000", "{:,.3f}"),
-        "benefit_sd": ("Its spread", "{:,.3f}"),
-        "benefit_vs_always_per_1000": ("Over always, per 1,000", "{:,.3f}"),
+        "benefit_per_1000": ("Benefit per 1,000", words.money),
+        "benefit_sd": ("Its spread", words.money),
+        "benefit_vs_always_per_1000": ("Over always", words.money),
         "threshold": ("Threshold", "{:.2%}"),
         "interval_length": ("Interval length", "{:.2f}"),
         "fit_seconds": ("Seconds", "{:,.1f}"),
@@ -109,9 +113,21 @@ def curve_sheet(points: Sequence[Point], costs: Costs, words: Words) -> Sheet:
     return Sheet("Every fit", shown.rename(columns=headers), dict(columns.values()))
 
 
-def _by_size(
-    table: pd.DataFrame, words: Words, column: str, y_title: str, spread: str | None = None
-) -> go.Figure:
+def _course(table: pd.DataFrame, words: Words, column: str, form: Callable[[float], str]) -> str:
+    """From the smallest sample to the largest, averaged over the models that have both."""
+    values = table.pivot(index="size", columns="model", values=column).dropna(how="all")
+    if values.empty:
+        return ""
+    ends = values.iloc[[0, -1]]
+    first, last = (ends.dropna(axis=1) if ends.notna().all().any() else ends).mean(axis=1)
+    end = f"{form(last)} at {words.units(values.index[-1])}"
+    course = f"goes from {form(first)} at {values.index[0]:,} to {end}"
+    subject = "The models' average" if len(values.columns) > 1 else "It"
+    return f"{subject} {course if len(values) > 1 else f'is {end}'}."
+
+
+def _by_size(table: pd.DataFrame, words: Words, column: str, y_title: str) -> go.Figure:
+    spread = _SPREADS.get(column)
     figure = size_figure(words, y_title, table["size"].tolist())
     for model, rows in table.dropna(subset=column).groupby("model", sort=False):
         figure.add_scatter(

@@ -11,15 +11,16 @@ import plotly.graph_objects as go
 
 from core.models.posterior import MAX_RHAT, MIN_ESS, Health, density
 from core.values import Floats
+from core.wording import count, number
 from dashboard.charts.blocks import Sheet
-from dashboard.charts.style import BLUE, GUIDE, MODEL_COLOURS, label, new_figure, translucent
+from dashboard.charts.marks import GUIDE_LINE, name_rows, ratio_ticks, whiskers
+from dashboard.charts.style import BLUE, MODEL_COLOURS, label, new_figure, translucent
 
 HEALTH_HELP = (
     f"R-hat compares independent runs of the sampler, and should be {MAX_RHAT} or less. ESS is "
     f"how many independent draws they are worth, and should be {MIN_ESS} or more. A divergence is "
     "a step at which the sampler lost its way."
 )
-_ODDS_TICKS = np.array([0.001, 0.01, 0.1, 0.25, 0.5, 0.8, 1, 1.25, 2, 4, 10, 100, 1000])
 _COLUMNS = {
     "model": "Model",
     "term": "Term",
@@ -36,47 +37,52 @@ _COLUMNS = {
 
 
 def forest_plot(
-    coefficients: pd.DataFrame, model_names: Mapping[str, str], labels: Mapping[str, str] = {}
+    coefficients: pd.DataFrame, model_names: Mapping[str, str], labels: Mapping[str, str]
 ) -> go.Figure:
     """Each term's mean and 95% interval, with the models side by side, on an axis of odds."""
     terms, models = (list(dict.fromkeys(coefficients[name])) for name in ("term", "model"))
     height = 130 + len(terms) * (16 + 7 * len(models))
-    figure = new_figure("Times the odds (1 is no effect)", "", height=height)
+    figure = new_figure("Times the odds (1 is no effect)", "Term", height=height)
     for place, model in enumerate(models):
         rows = coefficients[coefficients["model"] == model]
         mean, low, high = (rows[name].to_numpy() for name in ("mean", "low", "high"))
         figure.add_scatter(
             x=mean,
             y=pd.Index(terms).get_indexer(rows["term"]) + 0.22 * (place - (len(models) - 1) / 2),
-            error_x={"array": high - mean, "arrayminus": mean - low, "width": 0, "thickness": 2},
+            error_x=whiskers(mean, low, high),
             mode="markers",
             marker={"color": MODEL_COLOURS[model], "size": 7},
             name=label(model_names[model]),
-            text=[label(labels.get(term, term)) for term in rows["term"]],
+            text=[label(labels[term]) for term in rows["term"]],
             customdata=np.exp(np.column_stack([mean, low, high])),
             hovertemplate="%{text}: %{customdata[0]:.3g} (%{customdata[1]:.3g} to "
             "%{customdata[2]:.3g})",
         )
-    wide = coefficients["high"].max() - coefficients["low"].min() > 5
-    ticks = _ODDS_TICKS[~np.isin(_ODDS_TICKS, [0.8, 1.25] if wide else [])]
-    figure.add_vline(0, line={"color": GUIDE, "width": 1})
-    figure.update_xaxes(tickvals=np.log(ticks), ticktext=[f"{t:g}" for t in ticks], showgrid=True)
-    return figure.update_yaxes(
-        tickvals=list(range(len(terms))),
-        ticktext=[label(labels.get(term, term)) for term in terms],
-        range=[len(terms) - 0.5, -0.5],
+    ticks = ratio_ticks(*np.exp([coefficients["low"].min(), coefficients["high"].max()]))
+    figure.add_vline(0, line=GUIDE_LINE)
+    figure.update_xaxes(tickvals=np.log(ticks), ticktext=list(map(number, ticks)), showgrid=True)
+    return name_rows(figure, (labels[term] for term in terms))
+
+
+def clear_terms(coefficients: pd.DataFrame) -> str:
+    """A forest plot's sentence: how many terms' intervals lie to one side in every model."""
+    terms = coefficients.groupby("term").agg(low=("low", "min"), high=("high", "max"))
+    return (
+        f"Of {count(len(terms), 'term')}, the odds clearly rise with {(terms['low'] > 0).sum()} "
+        f"and fall with {(terms['high'] < 0).sum()}."
     )
 
 
 def coefficient_sheet(
-    coefficients: pd.DataFrame, model_names: Mapping[str, str], title: str = "Coefficients"
+    coefficients: pd.DataFrame, model_names: Mapping[str, str], labels: Mapping[str, str]
 ) -> Sheet:
-    table = coefficients.assign(model=coefficients["model"].map(model_names))
-    formats = dict.fromkeys(list(_COLUMNS.values())[2:], "{:,.3f}") | {"ESS": "{:,.0f}"}
+    table = coefficients.assign(
+        model=coefficients["model"].map(model_names), term=coefficients["term"].map(labels)
+    )
     return Sheet(
-        title,
+        "Every coefficient",
         table[list(_COLUMNS)].rename(columns=_COLUMNS),
-        formats,
+        {"Odds ratio": "{:,.3f}", "ESS": "{:,.0f}", "R-hat": "{:.3f}"},
         "In log-odds for each unit of the term. Both intervals hold the true value with 95% "
         "probability: one has equal tails, and the highest-density interval (HDI) is the shortest.",
     )

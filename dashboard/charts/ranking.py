@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import plotly.graph_objects as go
 
 from core.values import Floats
-from dashboard.charts.style import GUIDE, NO, YES, label, new_figure
+from dashboard.charts.marks import add_diagonal
+from dashboard.charts.style import NO, YES, label, new_figure
 
 
 @dataclass(frozen=True)
-class Curve:
+class Line:
     name: str
     colour: str
     x: Floats
@@ -22,18 +23,13 @@ class Curve:
         figure.add_scatter(x=self.x, y=self.y, name=label(self.name), mode="lines", line=line)
 
 
-def add_diagonal(figure: go.Figure, name: str, end: float = 1) -> None:
-    line = {"color": GUIDE, "dash": "dot", "width": 1}
-    figure.add_scatter(x=[0, end], y=[0, end], name=name, mode="lines", line=line)
-
-
-def roc_figure(curves: list[Curve], yes: str, no: str) -> go.Figure:
+def roc_figure(lines: list[Line], yes: str, no: str) -> go.Figure:
     """`yes` and `no` name the outcomes in the plural, such as "responders"."""
     figure = new_figure(
         f"Share of {no} picked", f"Share of {yes} picked", x_format=".0%", y_format=".0%"
     )
-    for curve in curves:
-        curve.draw(figure)
+    for line in lines:
+        line.draw(figure)
     add_diagonal(figure, "At random")
     return figure
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from core.files.account import Account
-from core.wording import count
+from core.wording import count, day
 from dashboard.charts.blocks import Sheet
 
 _TALLY_TITLES = {"type": "types", "status": "statuses"}
@@ -19,7 +19,7 @@ def reading_sentence(account: Account) -> str:
     if account.ids is not None:
         facts.append(count(account.ids, account.id_label.lower()))
     if account.first and account.last:
-        facts.append(" to ".join(f"{day.day} {day:%b %Y}" for day in (account.first, account.last)))
+        facts.append(f"{day(account.first)} to {day(account.last)}")
     if account.total_amount is not None:
         facts.append(f"a total amount of {account.total_amount:,.2f}")
     return f"{used} used: {'; '.join(facts)}." if facts else f"{used} used."
@@ -28,8 +28,8 @@ def reading_sentence(account: Account) -> str:
 def left_out_sheets(account: Account, name: str) -> list[Sheet]:
     """Every row and value that wasn't used. `name` is what the titles call the table."""
     sheets = []
-    if skipped := account.skipped:
-        reasons = " ".join(f"{reason}: {rows:,}." for reason, rows in skipped.items())
+    if len(account.left_out):
+        reasons = " ".join(f"{reason}: {rows:,}." for reason, rows in account.skipped.items())
         sheets.append(
             Sheet(f"Rows left out of {name}", _titled(account.left_out), _FORMATS, reasons)
         )
@@ -53,4 +53,4 @@ def tally_sheets(account: Account, name: str) -> list[Sheet]:
 
 
 def _titled(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.rename(columns=str.capitalize)
+    return frame.loc[:, (frame.notna() & (frame != "")).any()].rename(columns=str.capitalize)

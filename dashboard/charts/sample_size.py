@@ -8,11 +8,20 @@ import pandas as pd
 from core.learning.costs import Costs
 from core.learning.curve import Curve
 from core.learning.optimum import Optimum, find_optimum, optimum_map, stopping_size
-from core.wording import count, percent
+from core.wording import count, number, percent
 from dashboard.charts.blocks import Answer, Block, Chart, Sheet, Stat
 from dashboard.charts.learning import Words, size_figure
-from dashboard.charts.style import GUIDE, MODEL_COLOURS, RED, SKY, label, new_figure, translucent
+from dashboard.charts.marks import GUIDE_LINE, add_band
+from dashboard.charts.style import (
+    HEAT,
+    MODEL_COLOURS,
+    ON_HEAT,
+    RED,
+    label,
+    new_figure,
+)
 
+MATRICES = {"earned": "Money earned", "paper": "A miss also loses the margin", "free": "My own"}
 _RATIOS = np.array([1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 500, 1000.0])
 _TRACKING_COSTS = np.array([1e-5, 1e-4, 3e-4, 0.001, 0.003, 0.01, 0.03, 0.1, 1])
 
@@ -102,15 +111,7 @@ def utility_chart(optimum: Optimum, curve: Curve, words: Words) -> Chart:
     beyond = [size for size in measured.sizes[-1] * np.array([2, 4]) if size <= sizes[-1]]
     ticks = [*measured.sizes, *beyond]
     figure = size_figure(words, f"Net gain per {period} ({words.currency})", ticks, height=400)
-    figure.add_scatter(
-        x=np.append(sizes, sizes[::-1]),
-        y=np.append(optimum.curve_high, optimum.curve_low[::-1]),
-        name="Likely range",
-        mode="none",
-        fill="toself",
-        fillcolor=translucent(colour),
-        hoverinfo="skip",
-    )
+    add_band(figure, sizes, optimum.curve_low, optimum.curve_high, colour, "Likely range")
     hover = "%{x:,}: %{y:,.2f}"
     parts = (("Fitted curve", np.less_equal, "solid"), ("Extrapolated", np.greater_equal, "dot"))
     for name, side, dash in parts:
@@ -124,7 +125,7 @@ def utility_chart(optimum: Optimum, curve: Curve, words: Words) -> Chart:
     for (name, x, y), marker in zip(marks, markers, strict=False):
         figure.add_scatter(x=x, y=y, name=name, mode="markers", marker=marker, hovertemplate=hover)
     if optimum.curve_low.min() <= 0:
-        figure.add_hline(0, line={"color": GUIDE, "width": 1})
+        figure.add_hline(0, line=GUIDE_LINE)
     stop = stopping_size(curve, optimum.model, measured.costs)
     rule = f"would have stopped at {stop:,}" if stop else "would go on to a larger size"
     reading = (
@@ -183,22 +184,22 @@ def optimum_map_chart(curve: Curve, optimum: Optimum, words: Words) -> Chart:
         ],
         texttemplate="%{text}",
         hovertemplate=f"%{{text}} {label(words.unit)}s<extra></extra>",
-        colorscale=[[0, "#eef2f6"], [1, SKY]],
-        textfont={"color": "#1b2733"},
+        colorscale=HEAT,
+        textfont={"color": ON_HEAT},
         showscale=False,
         xgap=2,
         ygap=2,
     )
     corners = {"x0": column - 0.5, "x1": column + 0.5, "y0": row - 0.5, "y1": row + 0.5}
     figure.add_shape(type="rect", line={"color": RED, "width": 3}, **corners)
-    figure.update_xaxes(tickvals=list(range(len(ratios))), ticktext=list(map(figures, ratios)))
-    figure.update_yaxes(tickvals=list(range(len(tracking))), ticktext=list(map(figures, tracking)))
+    figure.update_xaxes(tickvals=list(range(len(ratios))), ticktext=list(map(number, ratios)))
+    figure.update_yaxes(tickvals=list(range(len(tracking))), ticktext=list(map(number, tracking)))
     worth = ratios[sizes[row] > 0]
     reading = "At your tracking cost, a model isn't worth having at any of these ratios."
     if len(worth):
         reading = (
             f"At your tracking cost, a model is worth having where the margin is from about "
-            f"{figures(worth[0])} to {figures(worth[-1])} times the cost."
+            f"{number(worth[0])} to {number(worth[-1])} times the cost."
         )
     reading += f" Far to the left {words.never} is best, and far to the right {words.always}."
     return Chart(f"{words.unit.capitalize()}s to keep, at other costs", reading, figure)
@@ -218,7 +219,7 @@ def scenario_sheet(curve: Curve, model: str, scenarios: Mapping[str, Costs], wor
             "Gain is over": baseline.capitalize(),
             **_assumptions(costs, curve, words),
         }
-    return Sheet("Scenarios side by side", pd.DataFrame(columns).reset_index(names=" "))
+    return Sheet("Scenarios side by side", pd.DataFrame(columns).reset_index(names="Figure"))
 
 
 def _assumptions(costs: Costs, curve: Curve, words: Words) -> dict[str, str]:
@@ -228,17 +229,10 @@ def _assumptions(costs: Costs, curve: Curve, words: Words) -> dict[str, str]:
         "Decisions per period": f"{curve.traffic.decisions_per_period(costs):,.0f}",
         f"Tracking cost per {words.unit}": words.money(costs.tracking_cost),
         "Compute per hour": words.money(costs.compute_price),
-        "Refits per period": figures(costs.refits_per_period),
+        "Refits per period": number(costs.refits_per_period),
         "Period": count(costs.period_days, "day"),
-        "Cost matrix": costs.matrix,
+        "Cost matrix": MATRICES[costs.matrix],
     }
-
-
-def figures(number: float) -> str:
-    """To three significant digits, and never in scientific notation."""
-    if number >= 1000:
-        return f"{number:,.0f}"
-    return np.format_float_positional(number, 3, fractional=False, trim="-")
 
 
 def _with(steps: np.ndarray, value: float) -> np.ndarray:

@@ -32,6 +32,8 @@ MODEL_COLOURS = {
 }
 # For the two outcomes, and for guides such as the diagonal.
 YES, NO, GUIDE = BLUE, ORANGE, GREY
+# A heat map's cells stay pale in both themes, so their text stays dark.
+HEAT, ON_HEAT = [[0, "#eef3f8"], [1, SKY]], "#1c2733"
 
 PLOTLY_CONFIG = {
     "displaylogo": False,
@@ -72,6 +74,8 @@ def _axis(title: str, number_format: str) -> dict[str, object]:
     return {
         "title": {"text": label(title), "standoff": 10},
         "tickformat": number_format,
+        "separatethousands": True,
+        "exponentformat": "none",
         "automargin": True,
         "zeroline": False,
     }

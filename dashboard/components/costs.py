@@ -9,14 +9,14 @@ import streamlit as st
 
 from core.learning.costs import Costs
 from core.learning.curve import Traffic
-from core.runs.run import Run
+from core.wording import number
 from dashboard.charts.learning import Words
-from dashboard.charts.sample_size import figures
-from dashboard.components.page import plain
+from dashboard.charts.sample_size import MATRICES
+from dashboard.components.runs import Finished, tied
+from dashboard.components.text import plain
 
 _STEPS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8)
 _LEAST, _MOST = 1e-9, 1e12
-_MATRICES = {"earned": "Money earned", "paper": "A miss also loses the margin", "free": "My own"}
 
 
 @dataclass(frozen=True)
@@ -26,28 +26,24 @@ class KeptCosts:
     `default` is what they start from if the field is None, and what Reset goes back to.
     """
 
-    run: Run
+    finished: Finished[Any, Any]
     field: str
     default: Costs
 
     def read(self) -> Costs:
-        return getattr(self.run.settings(), self.field) or self.default
+        return getattr(self.finished.run.settings(), self.field) or self.default
 
     def write(self, costs: Costs) -> None:
-        self.run.keep_settings(self.run.settings().model_copy(update={self.field: costs}))
+        self.finished.keep(self.field, costs)
 
     def bound(self, name: str, value: object, change: Callable[[Costs, Any], Costs]) -> Any:  # noqa: ANN401
-        key = f"costs {self.run.id} {name}"
-        if st.session_state.get(key) != value:
-            st.session_state[key] = value
-
-        def keep() -> None:
-            after = change(self.read(), st.session_state[key]).model_dump()
+        def keep(shown: object) -> None:
+            after = change(self.read(), shown).model_dump()
             # Sliders multiply, so two extremes together could pass the limit on the margin.
             margin = min(max(after["margin"], _LEAST), _MOST)
             self.write(Costs.checked(after | {"margin": margin}))
 
-        return {"key": key, "on_change": keep}
+        return tied(f"{self.finished.run.id} cost {name}", value, keep)
 
     def slider(
         self,
@@ -56,14 +52,14 @@ class KeptCosts:
         span: tuple[float, float],
         change: Callable[[Costs, float], Costs],
         about: str,
-        text: Callable[[float], str] = figures,
+        text: Callable[[float], str] = number,
     ) -> None:
         """Logarithmic across `span`. After a start of 0 comes a millionth of its end."""
         steps = {float(f"{step}e{power}") for power in range(-7, 11) for step in _STEPS}
         least = span[0] or span[1] / 1e6
         within = [step for step in (0.0, *steps) if least <= step <= span[1] or step == span[0]]
         # The value stands in for a step that reads the same.
-        by_text = {text(number): number for number in (*within, value)}
+        by_text = {text(step): step for step in (*within, value)}
         st.select_slider(
             plain(label),
             sorted(by_text, key=by_text.__getitem__),
@@ -72,7 +68,7 @@ class KeptCosts:
             **self.bound(label, text(value), lambda costs, read: change(costs, by_text[read])),
         )
 
-    def number(
+    def typed(
         self,
         label: str,
         value: float,
@@ -98,7 +94,7 @@ def cost_sliders(kept: KeptCosts, traffic: Traffic, words: Words) -> None:
     costs = kept.read()
     decisions = traffic.decisions_per_period(costs)
     if st.toggle("Type exact figures", key="exact costs", persist_state="session"):
-        _typed(kept, costs, decisions, words)
+        _exact_figures(kept, costs, decisions, words)
     else:
         kept.slider(
             f"Margin ÷ cost per {words.decision}",
@@ -155,20 +151,20 @@ def cost_sliders(kept: KeptCosts, traffic: Traffic, words: Words) -> None:
         st.button("Reset", icon=":material/undo:", on_click=kept.write, args=(kept.default,))
 
 
-def _typed(kept: KeptCosts, costs: Costs, decisions: float, words: Words) -> None:
+def _exact_figures(kept: KeptCosts, costs: Costs, decisions: float, words: Words) -> None:
     paid_for = words.decision if costs.click_through_rate == 1 else "impression"
-    kept.number(f"Margin per {words.yes}", costs.margin, _setting("margin"), _LEAST)
-    kept.number(f"Cost per {paid_for}", costs.cost, _setting("cost"), _LEAST)
-    kept.number("Decisions per period", round(decisions), _setting("decisions_per_period"))
-    kept.number(f"Tracking per {words.unit}", costs.tracking_cost, _setting("tracking_cost"))
-    kept.number("Compute price per hour", costs.compute_price, _setting("compute_price"))
-    kept.number("Refits per period", costs.refits_per_period, _setting("refits_per_period"))
+    kept.typed(f"Margin per {words.yes}", costs.margin, _setting("margin"), _LEAST)
+    kept.typed(f"Cost per {paid_for}", costs.cost, _setting("cost"), _LEAST)
+    kept.typed("Decisions per period", round(decisions), _setting("decisions_per_period"))
+    kept.typed(f"Tracking per {words.unit}", costs.tracking_cost, _setting("tracking_cost"))
+    kept.typed("Compute price per hour", costs.compute_price, _setting("compute_price"))
+    kept.typed("Refits per period", costs.refits_per_period, _setting("refits_per_period"))
 
 
 def _more(kept: KeptCosts, costs: Costs, words: Words) -> None:
-    kept.number("Days in a period", costs.period_days, _setting("period_days"), 1.0, 36_500.0)
+    kept.typed("Days in a period", costs.period_days, _setting("period_days"), 1.0, 36_500.0)
     if words.has_clicks:
-        kept.number(
+        kept.typed(
             "Click-through rate, if the cost is an impression's (%)",
             100 * costs.click_through_rate,
             lambda before, rate: before.model_copy(update={"click_through_rate": rate / 100}),
@@ -177,8 +173,8 @@ def _more(kept: KeptCosts, costs: Costs, words: Words) -> None:
         )
     st.radio(
         "Cost matrix",
-        list(_MATRICES),
-        format_func=_MATRICES.__getitem__,
+        list(MATRICES),
+        format_func=MATRICES.__getitem__,
         help="Stange and Funk count a missed margin as a loss as well. That counts it twice.",
         **kept.bound("matrix", costs.matrix, _with_matrix),
     )
@@ -190,7 +186,7 @@ def _more(kept: KeptCosts, costs: Costs, words: Words) -> None:
             "correct_pass": "You don't, and miss nothing",
         }
         for name, label in cells.items():
-            kept.number(label, getattr(costs.free_payoffs, name), _payoff(name), -_MOST)
+            kept.typed(label, getattr(costs.free_payoffs, name), _payoff(name), -_MOST)
         st.caption("These four replace the margin and cost above, except in the highest bid.")
 
 

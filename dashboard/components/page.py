@@ -1,31 +1,20 @@
-"""Draws answers, charts, tables and messages. Every function takes plain text."""
+"""Draws answers, charts, tables and tabs. Every function takes plain text."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from typing import Literal
 
+import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from core.errors import InputError
-from core.files.export import to_csv
+from core.files.export import to_csv, to_excel
 from dashboard.charts.blocks import Answer, Block, Chart, Sheet
 from dashboard.charts.style import PLOTLY_CONFIG
+from dashboard.components.tables import show_table
+from dashboard.components.text import plain, problems_shown
 
-_ROWS_SHOWN = 1000
-_CELLS_SHOWN = 50_000
 _LONGEST_FIGURE, _LONGEST_LABEL = 13, 26
-_LONGEST_CELL, _MOST_WRAPPED_ROWS = 40, 30
-_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
-# Streamlit finds links, icons and arrows after Markdown's escapes are gone. An invisible
-# word joiner after their first character keeps them as typed.
-_SHORTHAND = re.compile(r"(:(?=[a-z]|\\[/+-])|www(?=\\\.)|@|[-<>](?=\\[-=>]))", re.IGNORECASE)
-
-
-def plain(text: object) -> str:
-    """Text for a label or `st.markdown`, to be shown just as it is."""
-    escaped = _PUNCTUATION.sub(r"\\\g<0>", " ".join(str(text).split()))
-    return _SHORTHAND.sub("\\1\u2060", escaped)
 
 
 def show(*blocks: Block) -> None:
@@ -40,23 +29,28 @@ def show(*blocks: Block) -> None:
                 _show_sheet(block)
 
 
-def show_notes(notes: Iterable[str]) -> None:
-    """What the study did that the user should know of."""
-    if lines := [plain(note) for note in notes]:
-        st.info("\n\n".join(lines), icon=":material/info:")
+def show_in_pairs(charts: Iterable[Chart]) -> None:
+    grid = st.grid(2, min_column_width=360, gap="medium")
+    for chart in charts:
+        with grid.container(height="stretch", vertical_alignment="distribute"):
+            show(chart)
 
 
-def show_problems(problems: Iterable[object]) -> None:
-    st.error("\n\n".join(map(plain, problems)), icon=":material/error:")
+def show_tabs(key: str, tabs: Mapping[str, Callable[[], None]], first: str | None = None) -> None:
+    """Only the open tab is drawn."""
+    drawn = st.tabs(list(tabs), default=first, key=f"{key} tab", on_change="rerun")
+    for tab, draw in zip(drawn, tabs.values(), strict=True):
+        if tab.open:
+            with tab, problems_shown():
+                draw()
 
 
-@contextmanager
-def problems_shown() -> Iterator[None]:
-    """Show an InputError as a message, and go on with the page after the block."""
-    try:
-        yield
-    except InputError as error:
-        show_problems(error.problems)
+def assumptions_beside() -> tuple[DeltaGenerator, DeltaGenerator]:
+    """A box for sliders, and the space beside it for what they move."""
+    left, right = st.columns([1, 2], gap="medium")
+    box = left.container(border=True, gap="xsmall")
+    box.markdown("**Your assumptions**")
+    return box, right
 
 
 def download(
@@ -78,13 +72,23 @@ def download(
     )
 
 
+def list_downloads(label: str, stem: str, make: Callable[[], pd.DataFrame]) -> None:
+    """The list that a page is for, in both formats."""
+    download(f"{label} (CSV)", f"{stem}.csv", lambda: to_csv(make()), "primary")
+    download(f"{label} (Excel)", f"{stem}.xlsx", lambda: to_excel(make()))
+
+
 def _show_answer(answer: Answer) -> None:
     st.subheader(plain(answer.sentence), anchor=False)
     columns = st.columns(len(answer.stats)) if answer.stats else []
+    short = all(
+        len(stat.value) <= _LONGEST_FIGURE and len(stat.label) <= _LONGEST_LABEL
+        for stat in answer.stats
+    )
     for column, stat in zip(columns, answer.stats, strict=True):
         with column.container(border=True, height="stretch", gap="xxsmall"):
             label, value, help_text = plain(stat.label), plain(stat.value), plain(stat.help) or None
-            if len(stat.value) <= _LONGEST_FIGURE and len(stat.label) <= _LONGEST_LABEL:
+            if short:
                 st.metric(label, value, help=help_text)
             else:  # A metric would cut these short.
                 st.markdown(f":small[{label}]", help=help_text)
@@ -105,19 +109,10 @@ def _show_chart(chart: Chart) -> None:
 
 
 def _show_sheet(sheet: Sheet) -> None:
-    rows = min(_ROWS_SHOWN, _CELLS_SHOWN // max(len(sheet.frame.columns), 1))
     file_name = re.sub(r"\W+", "-", sheet.title.lower()).strip("-") + ".csv"
+    whole = sheet.frame if sheet.export is None else sheet.export
     with st.container(gap="xsmall"):
         _heading(sheet.title, sheet.reading)
-        text = sheet.as_text(_MOST_WRAPPED_ROWS + 1)
-        if 0 < len(text) <= _MOST_WRAPPED_ROWS and text.map(len).max(axis=None) > _LONGEST_CELL:
-            # The grid would cut sentences short.
-            st.table(text.map(plain).rename(columns=plain), hide_index=True, alt=sheet.title)
-        else:
-            # Styled, not turned into text, so that the columns still sort as numbers.
-            shown = sheet.frame.head(rows).reset_index(drop=True)
-            styled = shown.style.format(sheet.formatters(), na_rep="")
-            st.dataframe(styled, hide_index=True, placeholder="", alt=sheet.title)
-        cut = len(sheet.frame) > rows
+        cut = show_table(sheet) < len(sheet.frame)
         label = f"Download all {len(sheet.frame):,} rows" if cut else "Download table"
-        download(label, file_name, lambda: to_csv(sheet.frame), "tertiary", f"sheet {sheet.title}")
+        download(label, file_name, lambda: to_csv(whole), "tertiary", f"sheet {sheet.title}")

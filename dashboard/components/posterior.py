@@ -1,16 +1,24 @@
-"""Whether a Bayesian fit can be trusted, at a glance."""
+"""Whether Bayesian fits can be trusted, at a glance."""
+
+from collections.abc import Mapping
 
 import streamlit as st
 
 from core.models.posterior import Health
 from dashboard.charts.posterior import HEALTH_HELP, health_sentence
-from dashboard.components.page import plain
+from dashboard.components.text import plain
 
 
-def health_badge(health: Health, model_name: str) -> None:
-    st.badge(
-        plain(f"{model_name} · {health_sentence(health)}"),
-        icon=":material/check_circle:" if health.converged else ":material/error:",
-        color="green" if health.converged else "red",
-        help=plain(HEALTH_HELP),
-    )
+def health_badges(fits: Mapping[str, Health]) -> None:
+    """A badge for each model that converged, and a warning for each that didn't."""
+    with st.container(horizontal=True, gap="xsmall"):
+        for model, health in fits.items():
+            if health.converged:
+                text, icon = (
+                    plain(f"{model} · {health_sentence(health)}"),
+                    ":material/check_circle:",
+                )
+                st.badge(text, icon=icon, color="green", help=plain(HEALTH_HELP))
+    for model, health in fits.items():
+        if not health.converged:
+            st.warning(plain(f"{model} · {health_sentence(health)}"), icon=":material/error:")

@@ -1,6 +1,8 @@
 """Parsed tables for pages, and the account of how one was read."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import streamlit as st
 
@@ -11,10 +13,12 @@ from core.files.load import parse_cells, read_cells
 from core.files.mapping import map_columns
 from core.files.schema import Schema
 from core.files.table import Reading, Source, Table
+from core.job import Job
 from dashboard.charts.reading import left_out_sheets, reading_sentence, tally_sheets
-from dashboard.components.page import plain, show, show_notes
+from dashboard.components.page import show
+from dashboard.components.text import plain, show_notes
 
-_KEPT_SECONDS = 3600
+KEPT_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,14 @@ def table_of(source: Source, schema: Schema) -> Table:
     return tried.table
 
 
+def tables_of(job: Job[Any, Any], sources: Mapping[str, Source]) -> dict[str, Table]:
+    """As `Job.load_tables`, but each is parsed once."""
+    tables: dict[str, Table] = {}
+    for schema in (schema for schema in job.schemas if schema.name in sources):
+        tables[schema.name] = table_of(job.adapt(schema.name, sources[schema.name], tables), schema)
+    return tables
+
+
 def attempt(source: Source, schema: Schema) -> Attempt:
     return _attempt(_identity(source, schema), source, schema)
 
@@ -56,7 +68,7 @@ def _identity(source: Source, schema: Schema) -> str:
     return repr((source.model_dump_json(), files, schema.name, schema.roles))
 
 
-@st.cache_resource(max_entries=8, ttl=_KEPT_SECONDS, show_spinner="Reading the file")
+@st.cache_resource(max_entries=8, ttl=KEPT_SECONDS, show_spinner="Reading the file")
 def _attempt(identity: str, _source: Source, _schema: Schema) -> Attempt:
     headers: tuple[str, ...] = ()
     sheets: tuple[str, ...] = ()
@@ -75,6 +87,6 @@ def _attempt(identity: str, _source: Source, _schema: Schema) -> Attempt:
     return Attempt(headers, sheets, columns, (), table, account_of(table, _schema))
 
 
-@st.cache_resource(max_entries=2, ttl=_KEPT_SECONDS, show_spinner=False)
+@st.cache_resource(max_entries=2, ttl=KEPT_SECONDS, show_spinner=False)
 def _cells(identity: str, _source: Source, _schema: Schema) -> Cells:
     return read_cells(_source, _schema)

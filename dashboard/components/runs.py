@@ -1,20 +1,26 @@
 """A page's run: choosing it, starting it, watching it and opening its result."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NoReturn
 
 import streamlit as st
 
+from core.errors import InputError
 from core.files.table import Source
 from core.job import Example, Job, StudySettings
 from core.runs import control, store
 from core.runs.run import Run, State, Status
 from core.runs.settings_file import settings_to_toml
-from dashboard.components.page import download, plain, problems_shown, show_problems
+from core.wording import day
+from dashboard.components.page import download
+from dashboard.components.text import plain, problems_shown, show_problems
 from dashboard.report.page import report_html
 from dashboard.sitemap import ANSWER_PAGES, data_page
 
+_REBUILD = "Make it again from the run's own files. Scenarios and sent campaigns are kept."
 _STOPPED = {
     State.CANCELLED: "This run was cancelled.",
     State.INTERRUPTED: "This run stopped before it finished.",
@@ -30,15 +36,36 @@ class Finished[S: StudySettings, R]:
     result: R
     key: str  # Differs for every result: the key for caches.
 
-    def keep(self, settings: S) -> None:
-        """Remember changes that need no refit: for a refresh, the report and the settings file."""
-        if settings != self.settings:
-            self.run.keep_settings(settings)
+    def keep(self, name: str, value: object) -> None:
+        """Remember a setting that needs no refit: for a refresh, the report and its file."""
+        self.run.keep_settings(self.run.settings().model_copy(update={name: value}))
+
+    def tied_to(self, name: str, shown: object = None) -> dict[str, Any]:
+        """Tie a widget to such a setting. `shown` stands in for the setting's own value."""
+        value = getattr(self.settings, name) if shown is None else shown
+        return tied(f"{self.run.id} {name}", value, partial(self.keep, name))
 
     def revise(self, settings: S) -> NoReturn:
         """Fit again with other settings, keeping the pieces that they don't change."""
         control.revise(self.run, settings)
         st.rerun()
+
+
+def tied(key: str, value: object, keep: Callable[[Any], None]) -> dict[str, Any]:
+    """The arguments that make a widget show a stored value, in every tab, and keep its changes."""
+    if st.session_state.get(key) != value:
+        st.session_state[key] = value
+    return {"key": key, "on_change": lambda: keep(st.session_state[key])}
+
+
+def started(run: Run) -> str:
+    created = run.record.created.astimezone()
+    return f"{day(created)}, {created:%H:%M}"
+
+
+def simulated_badge(run: Run) -> None:
+    if run.record.simulated:
+        st.badge("Simulated data", icon=":material/science:", color="orange")
 
 
 def open_run(run: Run) -> NoReturn:
@@ -74,6 +101,8 @@ def current_run(job: Job[Any, Any]) -> Run | None:
     runs = {
         run.id: run for run, record in store.readable_records().items() if record.job == job.name
     }
+    if "run" in st.query_params and st.query_params["run"] not in runs:
+        _explain_link(st.query_params.pop("run"))
     wanted = [st.query_params.get("run"), st.session_state.get(f"run of {job.name}"), *runs]
     run = next((runs[run_id] for run_id in wanted if run_id in runs), None)
     if run:
@@ -97,7 +126,8 @@ def finished_run[S: StudySettings, R](
     status, revision = run.status, run.revision
     finished = None
     if revision is not None:
-        with problems_shown():
+        # A damaged result needn't be spoken of while it is being rebuilt.
+        with suppress(InputError) if status.active else problems_shown():
             key = f"{run.id} {revision}"
             finished = Finished(run, run.settings(), _open(key, run), key)
     _show_header(run, finished)
@@ -105,6 +135,9 @@ def finished_run[S: StudySettings, R](
         _watch(run, while_running)
     elif status.state != State.DONE:
         _show_stop(run, status, finished)
+    elif not finished and st.button("Rebuild the result", icon=":material/build:", help=_REBUILD):
+        control.launch(run)
+        st.rerun()
     return finished
 
 
@@ -127,14 +160,22 @@ def _open(key: str, _run: Run) -> Any:  # noqa: ANN401 - the job's result type
     return _run.result()
 
 
+def _explain_link(run_id: str) -> None:
+    """Another run is about to be shown, and mustn't be taken for the one asked for."""
+    why = "It has been deleted."
+    try:
+        if run := store.find_run(run_id):
+            why = f'It is a run of "{run.job.title}".'
+    except InputError as error:
+        why = str(error)
+    st.warning(plain(f"The run in your link isn't shown. {why}"), icon=":material/link_off:")
+
+
 def _show_header(run: Run, finished: Finished[Any, Any] | None) -> None:
     record = run.record
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(
-            plain(f"{record.name} · {record.created.astimezone():%d %b %Y, %H:%M}"), width="content"
-        )
-        if record.simulated:
-            st.badge("Simulated data", icon=":material/science:", color="orange")
+        st.caption(plain(f"{record.name} · {started(run)}"), width="content")
+        simulated_badge(run)
         st.space("stretch")
         if finished:
             result = finished.result
@@ -145,7 +186,7 @@ def _show_header(run: Run, finished: Finished[Any, Any] | None) -> None:
                 "tertiary",
             )
             download(
-                "Settings",
+                "Settings file",
                 "settings.toml",
                 lambda: settings_to_toml(run.settings(), run.sources),
                 "tertiary",
@@ -162,6 +203,7 @@ def _watch(run: Run, while_running: Callable[[Run], None] | None) -> None:
         if st.button("Cancel", icon=":material/stop_circle:"):
             control.cancel(run)
             st.rerun()
+    st.caption("You can leave this page or close the browser: the run goes on, and is saved.")
     if while_running:
         while_running(run)
 

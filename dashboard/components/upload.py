@@ -1,5 +1,8 @@
 """Uploading one table: the file, its columns, the open questions, and the user's confirmation."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import streamlit as st
 
 from core.errors import Problem
@@ -14,13 +17,47 @@ from core.wording import listing
 from dashboard.charts.blocks import Sheet
 from dashboard.charts.reading import left_out_sheets, reading_sentence
 from dashboard.components import upload_choices as choices
-from dashboard.components.page import download, plain, show, show_notes, show_problems
+from dashboard.components.page import download, show
 from dashboard.components.reading import Attempt, attempt
+from dashboard.components.text import plain, show_notes, show_problems
 from dashboard.components.upload_choices import Upload
 
 _PREVIEW_ROWS = 5
 _PREVIEW_COLUMNS = 50
 _FILES_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Files:
+    """The confirmed uploads of a main table and its optional ones, and whether any awaits that."""
+
+    main: Schema
+    sources: dict[str, Source]
+    waiting: bool
+
+    @property
+    def has_main(self) -> bool:
+        return self.main.name in self.sources
+
+    @property
+    def ready(self) -> bool:
+        return self.has_main and not self.waiting
+
+    @property
+    def next_step(self) -> str:
+        return "Confirm or remove each file first." if self.waiting else "Upload your file first."
+
+
+def upload_tables(schemas: Sequence[Schema], key: str) -> Files:
+    """The first table is required, and the others are folded away until it is there."""
+    main, *optional = schemas
+    uploads = {main.name: upload_table(main, f"{key} {main.name}")}
+    if optional:
+        labels = listing([schema.label for schema in optional])
+        with st.expander(plain(f"Optional: {labels}"), expanded=bool(uploads[main.name])):
+            uploads |= {s.name: upload_table(s, f"{key} {s.name}", False) for s in optional}
+    sources = {name: source for name, source in uploads.items() if source}
+    return Files(main, sources, any(awaits_confirmation(f"{key} {name}") for name in uploads))
 
 
 def upload_table(schema: Schema, key: str, required: bool = True) -> Source | None:

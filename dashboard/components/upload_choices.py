@@ -3,7 +3,6 @@
 import zoneinfo
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +15,8 @@ from core.files.questions import Question, for_pages
 from core.files.schema import Kind, Role, Schema
 from core.files.table import ALL_SHEETS, NO_COLUMN, Reading, Source, Table
 from core.wording import count
-from dashboard.components.page import plain
 from dashboard.components.reading import Attempt
+from dashboard.components.text import plain
 
 _ACROSS = 3
 _VALUES_SHOWN = 10
@@ -68,18 +67,17 @@ class Upload:
 
 def choose_columns(upload: Upload, schema: Schema, tried: Attempt) -> None:
     def grid(roles: Sequence[Role]) -> None:
-        for row in batched(roles, _ACROSS):
-            for place, role in zip(st.columns(_ACROSS), row, strict=False):
+        with st.grid(_ACROSS):
+            for role in roles:
                 none = {} if role.required else {NO_COLUMN: "No column"}
-                with place:
-                    upload.select(
-                        role.label,
-                        ("columns", role.name),
-                        none | {header: header for header in tried.headers},
-                        tried.columns.get(role.name, NO_COLUMN),
-                        help=plain(role.help) or None,
-                        placeholder="Choose a column",
-                    )
+                upload.select(
+                    role.label,
+                    ("columns", role.name),
+                    none | {header: header for header in tried.headers},
+                    tried.columns.get(role.name, NO_COLUMN),
+                    help=plain(role.help) or None,
+                    placeholder="Choose a column",
+                )
 
     grid([role for role in schema.roles if not role.rare])
     if any(role.kind is Kind.TIME for role in schema.roles):

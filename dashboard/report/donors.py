@@ -5,8 +5,11 @@ from core.donors.campaign.replay import Replayer
 from core.donors.outputs import planned
 from core.donors.result import TOP_SHARE, WHOLE, DonorResult
 from core.donors.settings import DonorSettings
-from dashboard.charts.donors import campaign, data, insights, leaderboard
+from core.learning.optimum import find_optimum
+from dashboard.charts.blocks import Block
+from dashboard.charts.donors import campaign, data, enough, insights, leaderboard
 from dashboard.charts.donors.curves import SegmentView, calibration_chart
+from dashboard.charts.sample_size import sample_size_blocks
 from dashboard.report.page import Report
 
 _LIMITS = (
@@ -24,26 +27,31 @@ def build_report(result: DonorResult, settings: DonorSettings) -> Report:
     selection = planned(result, settings)
     outlook = forecaster_for(selection).outlook(selection.mailed)
     replay = Replayer.of(result.trial).replay(plan, selection.share)
-    return Report(
-        {
-            "The decision": [
-                campaign.campaign_answer(selection, outlook, result.data.basis, currency),
-                campaign.profit_chart(selection, currency),
-                campaign.replay_sheet(replay, plan, currency),
-                campaign.fate_sheet(selection),
-            ],
-            "The ranking": [
-                leaderboard.verdict(comparison),
-                leaderboard.board_sheet(comparison.whole(), comparison.champion),
-                SegmentView(comparison, WHOLE).coverage_chart(TOP_SHARE),
-                calibration_chart(comparison, comparison.champion),
-                insights.importance_chart(result.ranking),
-            ],
-            "The data": [
-                data.data_answer(result.data, len(result.ranking.donors), currency),
-                *data.data_sheets(result.data, currency),
-                *data.unused_columns(result.data),
-            ],
-        },
-        (*result.notes, *campaign.group_size_notes(selection), *_LIMITS),
-    )
+    sections: dict[str, list[Block]] = {
+        "The decision": [
+            campaign.campaign_answer(selection, outlook, result.data.basis, currency),
+            campaign.profit_chart(selection, currency),
+            campaign.replay_sheet(replay, plan, currency),
+            campaign.fate_sheet(selection),
+        ],
+        "The ranking": [
+            leaderboard.verdict(comparison),
+            leaderboard.board_sheet(comparison.whole(), comparison.champion),
+            SegmentView(comparison, WHOLE).coverage_chart(TOP_SHARE),
+            calibration_chart(comparison, comparison.champion),
+            insights.importance_chart(result.ranking),
+        ],
+        "The data": [
+            data.data_answer(result.data, len(result.ranking.donors), currency),
+            *data.data_sheets(result.data, currency),
+            *data.unused_columns(result.data),
+        ],
+    }
+    if curve := result.learning:
+        costs = settings.learning_costs or enough.starting_costs(result, settings)
+        optimum = find_optimum(curve, costs, comparison.champion)
+        sections["Enough history?"] = sample_size_blocks(
+            curve, optimum, enough.donor_words(settings)
+        )
+    limits = (*result.notes, *campaign.group_size_notes(selection), *_LIMITS)
+    return Report(sections, limits, result.data.accounts.values())

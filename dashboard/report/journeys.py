@@ -5,13 +5,12 @@ import pandas as pd
 from core.journeys.result import JourneyResult
 from core.journeys.settings import MODEL_NAMES, JourneySettings
 from core.learning.optimum import find_optimum
-from dashboard.charts import journeys_models as models
-from dashboard.charts.blocks import Answer, Block, Sheet
-from dashboard.charts.journeys_data import overview_answer, overview_charts, overview_sheets
-from dashboard.charts.journeys_use import untracked_sheet
+from dashboard.charts.blocks import Block, Sheet
+from dashboard.charts.journeys import models
+from dashboard.charts.journeys.data import overview_answer, overview_charts, overview_sheets
+from dashboard.charts.journeys.use import untracked_sheet
 from dashboard.charts.learning import curve_charts, curve_sheet
-from dashboard.charts.posterior import coefficient_sheet, health_sentence
-from dashboard.charts.reading import reading_sentence
+from dashboard.charts.posterior import health_sentence
 from dashboard.charts.sample_size import sample_size_blocks
 from dashboard.report.page import Report
 
@@ -28,32 +27,30 @@ _LIMITS = (
 
 def build_report(result: JourneyResult, settings: JourneySettings) -> Report:
     curve, costs, words = result.curve, settings.costs, models.journey_words(settings)
-    optimum = find_optimum(curve, costs)
+    optimum = find_optimum(curve, costs, settings.use_model)
     learning: list[Block] = [*curve_charts(curve.points, costs, words)]
     if model := models.density_model(result, optimum.model):
         learning.append(models.density_chart(result, model, models.density_term(result)))
-    read = " ".join(f"{each.label}: {reading_sentence(each)}" for each in result.accounts)
-    overview = overview_answer(result.overview)
     sections: dict[str, list[Block]] = {
-        "Sample size and costs": [
+        "The decision": [
             *sample_size_blocks(curve, optimum, words),
             untracked_sheet(result, optimum, words),
         ],
-        "Learning curve": [*learning, curve_sheet(curve.points, costs, words)],
-        "Models": _models(result),
-        "Data": [
-            Answer(overview.sentence, overview.stats, read),
+        "The learning curve": [*learning, curve_sheet(curve.points, costs, words)],
+        "The models": _models(result, optimum.model),
+        "The data": [
+            overview_answer(result.overview, result.one_user_in),
             *overview_charts(result.overview),
             *overview_sheets(result.overview)[:2],
         ],
     }
-    return Report(sections, (*result.notes, *_LIMITS))
+    return Report(sections, (*result.notes, *_LIMITS), result.accounts)
 
 
-def _models(result: JourneyResult) -> list[Block]:
+def _models(result: JourneyResult, used: str) -> list[Block]:
     size = result.largest_sound_size
     fits = [fit for fit in result.fits_at(size) if fit.point.scored]
-    shown = min(fits, key=lambda fit: fit.point.model != result.curve.best_model)
+    shown = min(fits, key=lambda fit: fit.point.model != used)
     blocks: list[Block] = [models.models_answer(result, size)]
     if (explaining := models.explaining_fit(result, size)) and result.terms.columns:
         blocks += [models.effects_chart(result, size), models.effects_sheet(result, explaining)]
@@ -68,5 +65,4 @@ def _models(result: JourneyResult) -> list[Block]:
         blocks.append(
             Sheet("Health of the fits", pd.DataFrame(health, columns=["Model", "Health"]))
         )
-        blocks.append(coefficient_sheet(result.coefficients(size), MODEL_NAMES))
     return blocks

@@ -1,6 +1,6 @@
 """A study as one HTML page that loads nothing and names no individual."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from importlib import import_module
@@ -10,12 +10,14 @@ import jinja2
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
+from core.files.account import Account
 from core.files.table import Source
 from core.job import Job, StudySettings
-from dashboard.charts.blocks import Block, Chart, Sheet
+from core.wording import day
+from dashboard.charts.blocks import Block, Chart
+from dashboard.charts.reading import reading_sentence
+from dashboard.charts.settings import settings_in_words
 from dashboard.charts.style import PLOTLY_CONFIG
-
-_ROWS_SHOWN = 200
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Report:
 
     sections: Mapping[str, list[Block]]
     limits: tuple[str, ...]
+    accounts: Iterable[Account]
 
 
 def report_html(
@@ -34,15 +37,15 @@ def report_html(
     simulated: bool,
 ) -> str:
     templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
-    templates.filters |= {"chart": _chart_html, "sheet": _sheet_html}
+    templates.filters |= {"chart": _chart_html, "reading": reading_sentence}
     labels = {schema.name: schema.label for schema in job.schemas}
     return templates.get_template("page.html").render(
         title=job.title,
-        today=f"{date.today():%d %B %Y}",
+        today=day(date.today()),
         simulated=simulated,
         report=import_module(f"{__package__}.{job.name}").build_report(result, settings),
         files={labels[table]: [p.name for p in source.paths] for table, source in sources.items()},
-        settings=settings.model_dump(mode="json", exclude_none=True, context="report"),
+        settings=settings_in_words(settings),
         plotly=Markup(get_plotlyjs()),
     )
 
@@ -51,7 +54,3 @@ def _chart_html(chart: Chart) -> Markup:
     return Markup(
         chart.figure.to_html(full_html=False, include_plotlyjs=False, config=PLOTLY_CONFIG)
     )
-
-
-def _sheet_html(sheet: Sheet) -> Markup:
-    return Markup(sheet.as_text(_ROWS_SHOWN).to_html(index=False, border=0, escape=True))

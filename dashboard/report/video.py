@@ -6,10 +6,10 @@ from dashboard.charts.blocks import Block
 from dashboard.charts.posterior import health_sentence
 from dashboard.charts.video.advice import advice_answer, effects_chart, tips_sheet
 from dashboard.charts.video.coefficients import coefficient_blocks
-from dashboard.charts.video.data import data_answer, removed_sheets, summary_sheet
+from dashboard.charts.video.data import data_blocks
 from dashboard.charts.video.flow import flow_answer, signs_chart
 from dashboard.charts.video.models import fit_blocks, models_answer
-from dashboard.charts.video.reach import USUAL_SHARE_DROPPED, kept_chart, leaving_blocks
+from dashboard.charts.video.reach import kept_chart, leaving_blocks, worth_answer
 from dashboard.charts.video.visitors import visitors_answer
 from dashboard.report.page import Report
 
@@ -26,21 +26,21 @@ def build_report(result: VideoResult, settings: VideoSettings) -> Report:
     if len(result.advice.findings):
         advice.append(effects_chart(result))
     if result.tested:
-        advice.append(kept_chart(result, USUAL_SHARE_DROPPED))
+        advice += [worth_answer(result, settings), kept_chart(result, settings.dropped_share)]
     flow: list[Block] = [flow_answer(result, settings.flow_sign)]
     if result.flow:
         flow.append(signs_chart(result, result.flow))
-    exposures = result.exposures
     health = [
         f"{MODEL_LABELS[n]} model. {health_sentence(m.health)}" for n, m in result.models.items()
     ]
     return Report(
         sections={
-            "Advice": [*advice, *leaving_blocks(result)],
-            "Models": [models_answer(result), *fit_blocks(result), *coefficient_blocks(result)],
+            "The decision": [*advice, *leaving_blocks(result)],
+            "The models": [models_answer(result), *fit_blocks(result), *coefficient_blocks(result)],
             "Flow": flow,
             "Visitors": [visitors_answer(result)],
-            "Data": [data_answer(exposures), summary_sheet(exposures), *removed_sheets(exposures)],
+            "The data": data_blocks(result.exposures),
         },
         limits=(*_LIMITS, *result.notes, *health),
+        accounts=result.accounts,
     )

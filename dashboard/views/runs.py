@@ -3,11 +3,13 @@ import streamlit as st
 
 from core.errors import InputError
 from core.runs import store
-from core.runs.run import Run
+from core.runs.run import Run, State
 from core.wording import count
 from dashboard.charts.blocks import Sheet
-from dashboard.components.page import plain, show
-from dashboard.components.runs import open_run
+from dashboard.charts.settings import settings_in_words
+from dashboard.components.page import show
+from dashboard.components.runs import open_run, simulated_badge, started
+from dashboard.components.text import plain
 
 
 def delete_button(run: Run) -> None:
@@ -26,29 +28,31 @@ def rename(run: Run) -> None:
 
 
 def run_row(run: Run) -> None:
-    record = run.record
-    st.text_input(
-        "Name",
-        record.name,
-        max_chars=120,
-        key=f"name {run.id}",
-        on_change=rename,
-        args=(run,),
-        label_visibility="collapsed",
-        width=280,
-    )
-    facts = [run.job.title, f"{record.created.astimezone():%d %b %Y, %H:%M}", run.status.state]
-    st.caption(plain(" · ".join(facts + ["simulated data"] * record.simulated)))
+    with st.container(gap="xsmall"):
+        st.text_input(
+            "Name",
+            run.record.name,
+            max_chars=120,
+            key=f"name {run.id}",
+            on_change=rename,
+            args=(run,),
+            label_visibility="collapsed",
+        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(plain(f"{run.job.title} · {started(run)}"), width="content")
+            if (status := run.status).state != State.DONE:
+                st.badge(status.state.capitalize(), color="blue" if status.active else "red")
+            simulated_badge(run)
     if st.button("Open", key=f"open {run.id}", icon=":material/open_in_new:"):
         open_run(run)
 
 
 def facts_of(run: Run) -> dict[str, str]:
-    settings = run.settings().model_dump(mode="json")
+    settings = settings_in_words(run.settings())
     return {
         "Data": "Simulated" if run.record.simulated else "Real",
         **run.job.summarise(run.result(), run.settings()),
-        **{f"Setting: {name.replace('_', ' ')}": str(value) for name, value in settings.items()},
+        **{f"Setting: {name}": value for name, value in settings.items()},
     }
 
 
@@ -61,7 +65,7 @@ if not runs:
 
 st.markdown(f"{count(len(runs), 'run')} on this computer. Type over a name to change it.")
 for run in runs:
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+    with st.container(border=True, horizontal=True, wrap=False):
         try:
             run_row(run)
         except InputError as error:
@@ -70,7 +74,9 @@ for run in runs:
 
 finished = [run for run in records if run.revision is not None]
 names = {run: f"{place}. {records[run].name}" for place, run in enumerate(finished, 1)}
-chosen = st.multiselect("Compare runs", finished, format_func=names.__getitem__)
+chosen = st.multiselect(
+    "Compare runs", finished, format_func=names.__getitem__, placeholder="Choose runs"
+)
 if chosen:
     facts = pd.DataFrame({names[run]: pd.Series(facts_of(run)) for run in chosen})
     same_setting = facts.index.str.startswith("Setting: ") & (

@@ -29,7 +29,7 @@ def address(executable, server_home):
 
 @pytest.fixture
 def page(browser, address):
-    """The home page in a new tab. The test fails if the tab asks any other host for anything."""
+    """The home page in a new tab. The test fails if the tab asks for anything it shouldn't."""
     requested = []
     with browser.new_context(viewport={"width": 1280, "height": 900}, base_url=address) as context:
         context.set_default_timeout(60_000)
@@ -39,3 +39,4 @@ def page(browser, address):
         settle(tab)
         yield tab
     assert {url.hostname for url in requested if url.scheme.startswith("http")} == {"localhost"}
+    assert not [url for url in requested if url.path.endswith("/trap.png")]

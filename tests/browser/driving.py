@@ -10,6 +10,8 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 FIT_TIMEOUT_MS = 300_000
+# Its pictures are on the server under test, so no content policy would hide a request for them.
+TRAP = '![x](trap.png) <img src="trap.png"> $1 $2 :smile:'
 expect.set_options(timeout=60_000)
 
 
@@ -72,6 +74,19 @@ def downloaded(page, name):
     with page.expect_download() as pending:
         page.get_by_role("button", name=name).first.click()
     return Path(pending.value.path())
+
+
+def report_text(page):
+    """The report as a browser shows it, once its charts are drawn with no request for anything."""
+    report, requested = page.context.new_page(), []
+    report.on("request", lambda request: requested.append(request.url))
+    report.set_content(downloaded(page, "Report").read_text(encoding="utf-8"))
+    expect(report.locator(".plotly-graph-div:not(:has(.main-svg))")).to_have_count(0)
+    assert report.locator(".main-svg").count()
+    text, pictures = report.locator("body").inner_text(), report.locator("img").count()
+    report.close()
+    assert (requested, pictures) == ([], 0)
+    return text
 
 
 def drag_slider(page, name, share):

@@ -4,20 +4,26 @@ import pandas as pd
 from playwright.sync_api import expect
 from python_calamine import load_workbook
 
+from core.donors.campaign.exports import scores_file
+from core.donors.job import JOB
+from core.donors.settings import DonorSettings
 from core.donors.simulate import simulate_charity
+from core.files.export import to_csv
+from core.files.table import Source
 from tests.browser.driving import (
+    TRAP,
     click,
     downloaded,
     drag_slider,
     go_to,
     headline,
     open_tab,
+    report_text,
     settle,
     wait_for_result,
 )
 from tests.browser.uploading import upload_and_confirm
 
-TRAP = '![x](http://example.invalid/x.png) <img src="http://example.invalid/y.png"> $1 $2 :smile:'
 LABELS = {
     "gifts": "Gift log",
     "contacts": "Contact log",
@@ -30,22 +36,35 @@ def read(path):
     return pd.read_csv(path, dtype={"donor_id": str, "postcode": str})
 
 
-def test_from_upload_to_a_mail_file_and_its_results(page, tmp_path):
+def test_from_upload_to_a_mail_file_and_its_results(page, tmp_path, server_home, campaignlens):
     charity = simulate_charity(people=1500)
     charity["people"].loc[0, "name"] = TRAP
     charity["people"].loc[1:, "name"] = "=1+1"
     charity["areas"] = charity["areas"].rename(columns={"median_income": TRAP})
     page.locator(".st-key-question-donors").get_by_role("button", name="Use my data").click()
-    for table, frame in charity.items():
-        frame.to_csv(path := tmp_path / f"<b>{table} [a](b).csv", index=False)
+    paths = {table: tmp_path / f"<b>{table} ![a](trap.png).csv" for table in charity}
+    for table, path in paths.items():
+        charity[table].to_csv(path, index=False)
         upload_and_confirm(page, LABELS[table], path)
-    click(page, "Run the study")
+    page.get_by_text("Advanced settings").click()
+    page.get_by_label("Random seed").fill("7")
+    page.keyboard.press("Enter")
+    settle(page)
+    page.get_by_role("button", name="Run the study").dblclick(delay=60)
     expect(page.get_by_role("button", name="Cancel")).to_be_visible()
     page.reload()
     wait_for_result(page)
 
     expect(headline(page)).to_contain_text("of the list reached")
-    ranked = read(downloaded(page, "Ranked list (CSV)"))
+    assert len(list((server_home / "runs").iterdir())) == 1
+    ranked = read(ranked_file := downloaded(page, "Ranked list (CSV)"))
+    options = [part for table, path in paths.items() for part in (f"--{table}", path)]
+    campaignlens(
+        "donors", *options, "--settings", downloaded(page, "Settings file"), "--out", "out"
+    )
+    tables = JOB.load_tables({table: Source(paths=[path]) for table, path in paths.items()})
+    from_python = to_csv(scores_file(JOB.study(tables, DonorSettings(seed=7)).ranking))
+    assert ranked_file.read_bytes() == (tmp_path / "out" / "scores.csv").read_bytes() == from_python
     assert sorted(ranked["donor_id"]) == charity["people"]["donor_id"].tolist()
     assert ranked["probability"].is_monotonic_decreasing
     for tab, title in (
@@ -83,7 +102,7 @@ def test_from_upload_to_a_mail_file_and_its_results(page, tmp_path):
     page.reload()
     expect(headline(page)).to_have_text(planned)
 
-    open_tab(page, "Files")
+    open_tab(page, "Other files")
     mail, control, excluded = (
         read(downloaded(page, name)) for name in ("Mail file (CSV)", "Control group", "Exclusions")
     )
@@ -101,7 +120,7 @@ def test_from_upload_to_a_mail_file_and_its_results(page, tmp_path):
     workbook = io.BytesIO(downloaded(page, "Mail file (Excel)").read_bytes())
     rows = load_workbook(workbook).get_sheet_by_index(0, load_merged_cells=False).to_python()
     assert [row[0] for row in rows[1:]] == mail["donor_id"].tolist()
-    assert planned in downloaded(page, "Report").read_text()
+    assert planned in report_text(page)
 
     click(page, "Save as sent")
     go_to(page, "donors-results")

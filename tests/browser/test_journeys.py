@@ -5,19 +5,21 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driving import (
+    TRAP,
     click,
     downloaded,
     drag_slider,
     go_to,
     headline,
     open_tab,
+    report_text,
     settle,
     wait_for_result,
 )
 from tests.browser.uploading import upload_and_confirm
 from tests.journeys.logs import a_month_on, retailer
 
-AWKWARD = "<b>$5 *mail*"
+AWKWARD = f"=1+1 {TRAP}"
 
 
 def run_only(page, *unwanted):
@@ -42,7 +44,7 @@ def test_from_upload_to_bids_and_a_drift_check(page, tmp_path):
     upload_and_confirm(page, "Journey events", tmp_path / "visits.csv")
     expect(headline(page)).to_contain_text("10,000 journeys over 30 days")
     open_tab(page, "One journey")
-    expect(page.get_by_text("Its rows in the design matrix")).to_be_visible()
+    expect(page.get_by_text("What a model knows at each touch")).to_be_visible()
     run_only(page, "Simple logit", "Random slope")
 
     before = journeys_to_keep(page)
@@ -52,14 +54,14 @@ def test_from_upload_to_bids_and_a_drift_check(page, tmp_path):
     assert after > before
     page.reload()
     expect(headline(page)).to_contain_text(f"about {after:,} ")
-    assert f"Keep about {after:,} journeys" in downloaded(page, "Report").read_text()
+    assert f"Keep about {after:,} journeys" in report_text(page)
 
     open_tab(page, "Scenarios")
-    page.get_by_role("textbox", name="Name these assumptions").fill("Busy")
+    page.get_by_role("textbox", name="Name this scenario").fill("Busy")
     click(page, "Save scenario")
     drag_slider(page, "Margin ÷ cost", 0)
     expect(headline(page)).to_contain_text("the best policy is never showing the ad")
-    page.get_by_role("button", name="Load", exact=True).click()
+    click(page, "Open scenario")
     expect(headline(page)).to_contain_text(f"about {after:,} ")
 
     open_tab(page, "Bids")

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.browser.driving import downloaded, go_to
 from tests.browser.uploading import answer, choose, confirm, upload, upload_box
 
-TYPE = "![x](http://localhost/x.png) $5 to $10"
+TYPE = "![x](trap.png) $5 to $10"
 EXPORT = f"""Gift report
 Ref;Gift Date;Gift Amount;Gift Type
 00123;03/04/2024;1.200,50 €;Cash

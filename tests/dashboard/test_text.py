@@ -13,7 +13,7 @@ from core.files.table import Source
 from core.wording import money
 from dashboard.charts.blocks import Sheet
 from dashboard.charts.style import label
-from dashboard.components.page import plain
+from dashboard.components.text import plain
 from dashboard.report.page import report_html
 from tests.donors.making import flat_table, study
 
@@ -50,7 +50,7 @@ def test_the_report_holds_no_markup_from_headers_values_or_file_names():
 
 def test_numbers_read_well():
     frame = pd.DataFrame({"Count": [12345, 7], "Rate": [0.12345, None], "Sent": [True, False]})
-    assert Sheet("", frame).as_text(5).values.tolist() == [
+    assert Sheet("", frame).as_text().values.tolist() == [
         ["12,345", "0.123", "Yes"],
         ["7", "", "No"],
     ]

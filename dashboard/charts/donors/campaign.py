@@ -14,9 +14,10 @@ from core.donors.campaign.selection import Selection, expected_gifts, expected_r
 from core.donors.cases import Basis
 from core.metrics.differences import detectable_difference
 from core.values import Ints
-from core.wording import count, money, percent
+from core.wording import count, day, money, percent
 from dashboard.charts.blocks import Answer, Chart, Formats, Sheet, Stat
-from dashboard.charts.style import BLUE, GUIDE, ORANGE, new_figure, translucent
+from dashboard.charts.marks import GUIDE_LINE, add_band
+from dashboard.charts.style import BLUE, ORANGE, new_figure
 
 _RANGE_HELP = "The range should hold nine times in ten. It allows for chance and for model error."
 _NOT_CAUSE = "Some would give without a letter: only a no-mail control measures what it adds."
@@ -49,7 +50,7 @@ def campaign_answer(selection: Selection, outlook: Outlook, basis: Basis, curren
         sentence = f"If a response is worth {money(plan.assumed_gift, currency)}, m{sentence[1:]}"
         caveats.insert(0, "The data has no gift amounts, so set what a response is worth to you.")
     if ranking.mail_date and not ranking.is_back_test:
-        caveats.insert(0, f"For a mailing on {ranking.mail_date:%d %B %Y}.")
+        caveats.insert(0, f"For a mailing on {day(ranking.mail_date)}.")
     if ranking.is_back_test:
         caveats.insert(0, "This is a back-test on a past mailing, not a list for the next one.")
     return Answer(
@@ -81,15 +82,7 @@ def profit_chart(selection: Selection, currency: str) -> Chart:
     figure = new_figure(
         "Pieces mailed, best first", f"Net ({currency})", x_format=",.0f", y_format=",.0f"
     )
-    figure.add_scatter(
-        x=[*curve["pieces"], *curve["pieces"][::-1]],
-        y=[*curve["high"], *curve["low"][::-1]],
-        name="Likely range",
-        fill="toself",
-        fillcolor=translucent(BLUE),
-        mode="none",
-        hoverinfo="skip",
-    )
+    add_band(figure, curve["pieces"], curve["low"], curve["high"], BLUE, "Likely range")
     figure.add_scatter(
         x=curve["pieces"], y=curve["net"], name="Expected net", mode="lines", line_color=BLUE
     )
@@ -98,7 +91,7 @@ def profit_chart(selection: Selection, currency: str) -> Chart:
     figure.add_scatter(
         x=[selection.main], y=[here], name="This plan", mode="markers", marker=marker
     )
-    figure.add_hline(0, line={"color": GUIDE, "width": 1})
+    figure.add_hline(0, line=GUIDE_LINE)
     if not selection.best:
         reading = "At these costs no list size is expected to pay."
     elif selection.best == len(selection.line):
@@ -221,4 +214,4 @@ def scenario_sheet(scenarios: Sequence[Scenario], currency: str) -> Sheet:
         "Expected net": cash,
     }
     best = frame["Scenario"][frame["Expected net"].idxmax()]
-    return Sheet("Scenarios", frame, formats, f"{best} has the highest expected net.")
+    return Sheet("Scenarios side by side", frame, formats, f"{best} has the highest expected net.")

@@ -9,7 +9,8 @@ from core.donors.result import Comparison
 from core.wording import percent
 from dashboard.charts.blocks import Chart
 from dashboard.charts.donors.leaderboard import colour
-from dashboard.charts.ranking import Curve, add_diagonal, outcome_histogram, roc_figure
+from dashboard.charts.marks import DOTTED_GUIDE, GUIDE_LINE, add_diagonal, whiskers
+from dashboard.charts.ranking import Line, outcome_histogram, roc_figure
 from dashboard.charts.style import GUIDE, new_figure
 
 _ZOOM = 0.2
@@ -39,9 +40,9 @@ class SegmentView:
         for curve in curves.values():
             curve.draw(figure)
         rate = best["responses"] / best["rows"]
-        Curve("Perfect", GUIDE, np.array([0, rate, 1]), np.array([0, 1, 1]), "dash").draw(figure)
+        Line("Perfect", GUIDE, np.array([0, rate, 1]), np.array([0, 1, 1]), "dash").draw(figure)
         add_diagonal(figure, "At random")
-        figure.add_vline(share, line={"color": GUIDE, "width": 1})
+        figure.add_vline(share, line=GUIDE_LINE)
         if zoom:
             end = max(_ZOOM, share)
             highest = max(np.interp(end, curve.x, curve.y) for curve in curves.values())
@@ -55,14 +56,16 @@ class SegmentView:
 
     def roc_chart(self) -> Chart:
         figure = roc_figure(list(self._curves("roc").values()), "responders", "non-responders")
+        best = self.board.loc[self.comparison.champion]
         reading = (
-            "The further a curve bends to the top left, the better. AUC is the area beneath it."
+            f"The area beneath the curve of {best['label']}, its AUC, is {best['auc']:.3f}. The "
+            "further a curve bends to the top left, the better."
         )
         return Chart("ROC curve", reading, figure)
 
     def lift_chart(self) -> Chart:
         figure = new_figure(
-            "Tenth of the list, best first", "Response over the average", y_format=".1f"
+            "Tenth of the list, best first", "Times the average response", y_format=".1f"
         )
         tenths, lifts = np.linspace(0, 1, 11), {}
         for model, curve in self._curves("coverage").items():
@@ -70,7 +73,7 @@ class SegmentView:
             figure.add_bar(
                 x=np.arange(1, 11), y=lifts[model], name=curve.name, marker_color=curve.colour
             )
-        figure.add_hline(1, line={"color": GUIDE, "dash": "dot", "width": 1})
+        figure.add_hline(1, line=DOTTED_GUIDE)
         lift = lifts[self.comparison.champion]
         reading = (
             f"The best tenth of the list responded at {lift[0]:.1f} times the average rate, and "
@@ -78,11 +81,11 @@ class SegmentView:
         )
         return Chart("Lift by decile", reading, figure.update_xaxes(dtick=1))
 
-    def _curves(self, column: str) -> dict[str, Curve]:
+    def _curves(self, column: str) -> dict[str, Line]:
         curves = self.comparison.curves
         labels = self.board["label"]
         return {
-            model: Curve(
+            model: Line(
                 labels[model], colour(model), rows["share"].to_numpy(), rows[column].to_numpy()
             )
             for model, rows in curves[curves["segment"] == self.segment].groupby(
@@ -117,8 +120,8 @@ def convergence_chart(comparison: Comparison, model: str) -> Chart:
     figure = new_figure(step.capitalize(), error, y_format=form)
     for part, dash in (("training", "dot"), ("validation", "solid")):
         steps, errors = rows["step"].to_numpy(), rows[part].to_numpy()
-        Curve(part.capitalize(), colour(model), steps, errors, dash).draw(figure)
-    figure.add_vline(kept, line={"color": GUIDE, "width": 1})
+        Line(part.capitalize(), colour(model), steps, errors, dash).draw(figure)
+    figure.add_vline(kept, line=GUIDE_LINE)
     reading = (
         f"The model stops at {step} {kept}, where the validation error is lowest. "
         "Any later gain on the training part is memorised noise."
@@ -134,16 +137,12 @@ def calibration_chart(comparison: Comparison, model: str) -> Chart:
     figure.add_scatter(
         x=rows["forecast"],
         y=rows["actual"],
-        error_y={
-            "array": rows["high"] - rows["actual"],
-            "arrayminus": rows["actual"] - rows["low"],
-            "width": 0,
-        },
+        error_y=whiskers(rows["actual"], rows["low"], rows["high"]),
         name=comparison.whole().loc[model, "label"],
         mode="markers",
         marker={"color": colour(model), "size": 9},
     )
-    add_diagonal(figure, "Exactly right", max(rows["forecast"].max(), rows["high"].max()))
+    add_diagonal(figure, "Exactly right", 1.05 * rows["forecast"].max())
     right = rows["forecast"].between(rows["low"], rows["high"]).sum()
     reading = (
         f"In {right} of {len(rows)} equal bands of the test part, the forecast lies within the 95% "

@@ -77,7 +77,7 @@ def data_sheets(data: DataSummary, currency: str) -> list[Sheet]:
 def strongest_columns(data: DataSummary) -> Chart:
     columns = data.columns.dropna(subset="auc").head(_STRONGEST)[::-1]
     figure = new_figure(
-        "AUC of the column alone (0.5 is chance)", "", height=120 + 26 * len(columns)
+        "AUC of the column alone (0.5 is chance)", "Column", height=120 + 26 * len(columns)
     )
     figure.add_bar(
         x=columns["auc"] - 0.5,
@@ -93,7 +93,7 @@ def strongest_columns(data: DataSummary) -> Chart:
         cliponaxis=False,
         hoverinfo="skip",
     )
-    figure.update_layout(yaxis={"type": "category", "title": "Column"}, xaxis_range=[0.5, 1.08])
+    figure.update_layout(yaxis_type="category", xaxis_range=[0.5, 1.08])
     return Chart(
         "The strongest columns",
         f"{columns['value'].iloc[-1]} predicts best alone. Was each of these known before the "

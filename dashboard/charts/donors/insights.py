@@ -5,9 +5,10 @@ import pandas as pd
 from core.donors.cases import NO_SEGMENT
 from core.donors.history import History, to_dates
 from core.donors.ranking import Ranking
-from core.wording import count, listing, money, percent
+from core.wording import count, listing, money, number, percent
 from dashboard.charts.blocks import Answer, Chart, Formats, Sheet, Stat
-from dashboard.charts.style import BLUE, GREEN, GUIDE, ORANGE, SKY, label, new_figure
+from dashboard.charts.marks import DOTTED_GUIDE
+from dashboard.charts.style import BLUE, GREEN, HEAT, ON_HEAT, ORANGE, label, new_figure
 
 _SHOWN = 10
 _CLEAR = 0.05
@@ -36,9 +37,9 @@ def importance_chart(ranking: Ranking) -> Chart:
         z=shares.to_numpy(),
         x=[label(name or "All donors") for name in shares.columns],
         y=[label(name) for name in shares.index],
-        colorscale=[[0, "#eef5fa"], [1, SKY]],
+        colorscale=HEAT,
         texttemplate="%{z:.0%}",
-        textfont={"color": "#1c2733", "size": 13},
+        textfont={"color": ON_HEAT, "size": 13},
         showscale=False,
         hoverinfo="skip",
         xgap=2,
@@ -68,11 +69,10 @@ def contrast_sheet(contrast: pd.DataFrame) -> Sheet:
     if clear.any():
         first = contrast[clear].iloc[0]
         reading = (
-            f"They differ most in {_lowered(first['value'])}: {first['high']:,.4g} on average "
-            "against "
-            f"{first['low']:,.4g}. This describes whom the model favours, not why they give. The "
-            "p-values are Welch's, corrected for testing many things; a category's figure is "
-            "its share."
+            f"They differ most in {_lowered(first['value'])}: {number(first['high'])} on average "
+            f"against {number(first['low'])}. This describes whom the model favours, not why they "
+            "give. The p-values are Welch's, corrected for testing many things; a category's "
+            "figure is its share."
         )
     formats: Formats = {
         "Gap in standard deviations": "{:+.2f}",
@@ -138,6 +138,13 @@ def donor_answer(ranking: Ranking, position: int, currency: str) -> Answer:
     )
 
 
+def donor_sheet(ranking: Ranking, position: int) -> Sheet:
+    values = ranking.values.iloc[position].dropna()
+    words = values.map(lambda value: value if isinstance(value, str) else number(value))
+    frame = words.reindex(ranking.values.columns, fill_value="Not known").rename("Value")
+    return Sheet("What is known", frame.rename_axis("Column").reset_index())
+
+
 def donor_events(history: History, position: int) -> pd.DataFrame:
     """One donor's gifts and contacts, newest first."""
     logs = {"Gift": history.gifts, "Contact": history.contacts}
@@ -159,7 +166,7 @@ def donor_chart(scores: pd.DataFrame, events: pd.DataFrame) -> Chart:
             figure.add_scatter(
                 x=dates, y=[0] * len(dates), name=name, mode="markers", marker=marker
             )
-    figure.add_hline(500, line={"color": GUIDE, "dash": "dot", "width": 1})
+    figure.add_hline(500, line=DOTTED_GUIDE)
     reading = (
         f"How today's model would have scored this donor along their "
         f"{count((events['Event'] == 'Gift').sum(), 'gift')}. 500 is the middle of today's list."

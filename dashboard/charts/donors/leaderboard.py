@@ -4,8 +4,9 @@ import pandas as pd
 
 from core.donors.result import TOP_SHARE, Comparison
 from core.donors.settings import RULE_OF_THUMB
-from core.wording import listing, percent
+from core.wording import count, listing, percent
 from dashboard.charts.blocks import Answer, Chart, Sheet, Stat
+from dashboard.charts.marks import whiskers
 from dashboard.charts.style import GOLD, MODEL_COLOURS, RED, new_figure
 
 AUC_HELP = "The chance that a responder ranks above a non-responder. 0.5 is chance; 1 is perfect."
@@ -28,7 +29,7 @@ def verdict(comparison: Comparison) -> Answer:
         Stat(
             "Model for the list",
             family,
-            f"{variant.capitalize() or 'Fitted'} on the {best['device']}",
+            variant.capitalize() or f"Of {count(len(board), 'model')} compared",
         ),
         Stat(
             f"Responders in the top {top}",
@@ -65,14 +66,10 @@ def auc_chart(board: pd.DataFrame) -> Chart:
     """`board` is one segment's, indexed by model."""
     figure = new_figure("Test AUC, with its 95% interval", "Model", height=110 + 34 * len(board))
     for model, row in board[::-1].iterrows():
-        reach = {
-            "array": [row["auc_high"] - row["auc"]],
-            "arrayminus": [row["auc"] - row["auc_low"]],
-        }
         figure.add_scatter(
             x=[row["auc"]],
             y=[row["label"]],
-            error_x=reach | {"color": colour(model), "width": 0, "thickness": 3},
+            error_x=whiskers([row["auc"]], [row["auc_low"]], [row["auc_high"]]),
             marker={"color": colour(model), "size": 12},
             mode="markers",
             hovertemplate="%{y}: %{x:.3f}<extra></extra>",
@@ -81,7 +78,7 @@ def auc_chart(board: pd.DataFrame) -> Chart:
     reading = (
         f"{leader} is furthest ahead on the test part. AUC is {AUC_HELP[0].lower()}{AUC_HELP[1:]}"
     )
-    return Chart("Leaderboard", reading, figure.update_layout(showlegend=False))
+    return Chart("AUC by model", reading, figure.update_layout(showlegend=False))
 
 
 def board_sheet(board: pd.DataFrame, champion: str) -> Sheet:

@@ -8,6 +8,7 @@ from core.donors.campaign.readout import Lift, Readout, SentCampaign
 from core.wording import count, money, percent
 from dashboard.charts.blocks import Answer, Chart, Formats, Sheet, Stat
 from dashboard.charts.donors.campaign import likely
+from dashboard.charts.marks import whiskers
 from dashboard.charts.style import BLUE, GREY, label, new_figure
 
 
@@ -55,7 +56,7 @@ def band_chart(readout: Readout) -> Chart:
     names = [label(name) for name in bands["group"]]
     figure = new_figure("Score band, best first", "Response rate", y_format=".1%")
     figure.add_bar(x=names, y=bands["forecast_rate"], name="Forecast", marker_color=GREY)
-    reach = {"array": bands["high"] - bands["rate"], "arrayminus": bands["rate"] - bands["low"]}
+    reach = whiskers(bands["rate"], bands["low"], bands["high"])
     figure.add_bar(
         x=names, y=bands["rate"], name="Actual", marker_color=BLUE, error_y=reach | {"color": GREY}
     )

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from core.video.covariates import label_of
 from core.video.findings import TIMING
 from core.video.result import VideoResult
-from core.wording import count, listing, percent
+from core.wording import count, listing, number, percent
 from dashboard.charts.blocks import Answer, Chart, Sheet, Stat
+from dashboard.charts.marks import GUIDE_LINE, name_rows, ratio_ticks, whiskers
 from dashboard.charts.style import GUIDE, NO, YES, new_figure
-from dashboard.charts.video.intervals import change_in_words, name_rows, range_in_words, whiskers
-from dashboard.charts.video.reach import USUAL_SHARE_DROPPED, kept_stat, leaving_stat
+from dashboard.charts.video.changes import change_in_words, range_in_words
+from dashboard.charts.video.reach import kept_stat, leaving_stat
 
 CANT_TELL = "The data can't tell"
 
@@ -30,7 +32,7 @@ class _Topic:
 _TOPICS = {
     "NumberOfExposures": _Topic(
         "Do more ads wear clicks out?",
-        "after several ads",
+        "after more ads",
         "After {after} rather than {before}",
         "No: later ads do better",
         "Yes: cap the ads in a session",
@@ -87,7 +89,7 @@ def tips(result: VideoResult) -> list[Tip]:
     return [
         _tip(result, name, findings.loc[name])
         if name in findings.index
-        else Tip(topic.question, CANT_TELL, f"It has no {_needed(name)} that varies.")
+        else Tip(topic.question, CANT_TELL, _lacking(name))
         for name, topic in _TOPICS.items()
     ]
 
@@ -113,7 +115,7 @@ def advice_answer(result: VideoResult) -> Answer:
         best = named.iloc[0]
         likely = f"{best.moment}; likely {range_in_words(best.low, best.high)}"
         stats.append(Stat("Clearest effect", change_in_words(best.change), likely))
-    stats += [*kept_stat(result, USUAL_SHARE_DROPPED), *leaving_stat(result)]
+    stats += [*kept_stat(result), *leaving_stat(result)]
     return Answer(
         f"Ads are clicked {', and '.join(clauses)}."
         if clauses
@@ -133,7 +135,7 @@ def tips_sheet(result: VideoResult) -> Sheet:
 
 def effects_chart(result: VideoResult) -> Chart:
     findings = _findings(result).sort_values("change", ignore_index=True)
-    figure = new_figure("Change in the click rate", "", height=130 + 30 * len(findings))
+    figure = new_figure("Change in the click rate", "Situation", height=130 + 30 * len(findings))
     groups = (
         ("Fewer clicks", NO, findings.query("clear and change < 0")),
         ("More clicks", YES, findings.query("clear and change > 0")),
@@ -150,12 +152,16 @@ def effects_chart(result: VideoResult) -> Chart:
             hovertext=[change_in_words(change) for change in rows["change"]],
             hoverinfo="text",
         )
-    ratios = [0.01, 0.1, 0.25, 0.5, 1, 2, 4, 10, 100]
-    ticks = ["-99%", "-90%", "-75%", "-50%", "none", "twice", "4 times", "10 times", "100 times"]
-    figure.update_xaxes(type="log", tickvals=ratios, ticktext=ticks)
-    figure.add_vline(x=1, line={"color": GUIDE, "width": 1})
-    name_rows(figure, list(findings["change_of"]))
-    reading = "Each line is a 95% interval. Where it crosses the upright, the data can't tell."
+    ratios = ratio_ticks(1 + findings["low"].min(), 1 + findings["high"].max())
+    ticks = ["none" if r == 1 else f"{r - 1:+.0%}" if r < 3 else f"{r:,} times" for r in ratios]
+    figure.update_xaxes(type="log", tickvals=ratios, ticktext=ticks, showgrid=True)
+    figure.add_vline(x=1, line=GUIDE_LINE)
+    name_rows(figure, findings["change_of"])
+    fewer, more = (len(rows) for _, _, rows in groups[:2])
+    reading = (
+        f"Of {count(len(findings), 'situation')}, clicks clearly rise in {more} and fall in "
+        f"{fewer}. Where a 95% interval crosses the upright, the data can't tell."
+    )
     return Chart("Every effect on the click rate", reading, figure)
 
 
@@ -200,11 +206,13 @@ def _findings(result: VideoResult) -> pd.DataFrame:
 
 def _tip(result: VideoResult, name: str, finding: pd.Series) -> Tip:
     topic = _TOPICS[name]
-    values = {end: _amount(result, finding.term, finding[end], True) for end in ("before", "after")}
+    values = {end: _amount(result, finding.term, finding[end]) for end in ("before", "after")}
     question, contrast = (
         _timed(result, name, text) for text in (topic.question, topic.contrast.format(**values))
     )
     likely = range_in_words(finding.low, finding.high)
+    if finding.term not in result.exposures.units and name in (TIMING, "VideoLength"):
+        contrast += f', by "{label_of(finding.term)}"'
     if not finding.clear:
         return Tip(question, CANT_TELL, f"{contrast}, the click rate could be from {likely}.")
     return Tip(
@@ -223,17 +231,17 @@ def _timed(result: VideoResult, topic: str, text: str) -> str:
     return text
 
 
-def _needed(topic: str) -> str:
-    return "measure of the time or depth of a session" if topic == TIMING else topic
+def _lacking(topic: str) -> str:
+    if topic == TIMING:
+        return "Nothing in it measures the time or depth of a session."
+    return f'"{label_of(topic)}" is missing from it, or never varies.'
 
 
-def _amount(result: VideoResult, term: str, value: float, named: bool = False) -> str:
-    """A covariate's value with its unit. With no known unit, `named` puts its name before it."""
-    unit = "ads" if term == "NumberOfExposures" else result.exposures.units.get(term)
-    value = round(value, 9) + 0.0  # Unscaling leaves a zero a hair off.
+def _amount(result: VideoResult, term: str, value: float) -> str:
+    """A covariate's value, with its unit if that is known."""
+    unit = "ads" if term == "NumberOfExposures" else result.exposures.units.get(term, "")
     if unit == "seconds" and value >= 120:
         unit, value = "minutes", value / 60
-    if unit and (value >= 1 or value == 0):
-        return count(value, unit.removesuffix("s"))
-    number = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-    return f"{number} {unit}" if unit else f"{term} {number}" if named else number
+    if unit and (value >= 1 or number(value) == "0"):
+        return count(abs(value), unit.removesuffix("s"))
+    return f"{number(value)} {unit}".strip()

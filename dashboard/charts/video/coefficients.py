@@ -5,14 +5,25 @@ import pandas as pd
 from core.video.design import INTERCEPT
 from core.video.result import VideoResult
 from core.video.settings import MODEL_LABELS
+from core.wording import number
 from dashboard.charts.blocks import Block, Chart, Sheet
-from dashboard.charts.posterior import forest_plot
+from dashboard.charts.posterior import clear_terms, coefficient_sheet, forest_plot
 
 
 def coefficient_blocks(result: VideoResult) -> list[Block]:
     blocks: list[Block] = [_forest_chart(result)] if result.design.terms else []
     blocks.append(_intervals_sheet(result))
-    return blocks if set(result.models) == {"null"} else [*blocks, _spreads_sheet(result)]
+    if set(result.models) != {"null"}:
+        blocks.append(_spreads_sheet(result))
+    return blocks
+
+
+def all_coefficients(result: VideoResult) -> Sheet:
+    return coefficient_sheet(result.by_model("coefficients"), MODEL_LABELS, term_labels(result))
+
+
+def term_labels(result: VideoResult) -> dict[str, str]:
+    return {INTERCEPT: "Baseline"} | {term.name: term.label for term in result.design.terms}
 
 
 def _forest_chart(result: VideoResult) -> Chart:
@@ -20,20 +31,23 @@ def _forest_chart(result: VideoResult) -> Chart:
     scale = coefficients["term"].map(dict(zip(design.names, design.scales, strict=True)))
     ends = ["mean", "low", "high"]
     coefficients[ends] = coefficients[ends].mul(scale, axis=0)
-    labels = {term.name: term.label for term in design.terms}
+    effects = coefficients[coefficients["term"] != INTERCEPT]
     return Chart(
         "What each covariate does to the odds of a click",
-        "For a yes against a no, or for one standard deviation more. The lines are 95% intervals.",
-        forest_plot(coefficients[coefficients["term"] != INTERCEPT], MODEL_LABELS, labels),
+        f"{clear_terms(effects)} Each is for a yes against a no, or for one standard deviation "
+        "more. The lines are 95% intervals.",
+        forest_plot(effects, MODEL_LABELS, term_labels(result)),
     )
 
 
 def _intervals_sheet(result: VideoResult) -> Sheet:
     """The thesis's table 4-3."""
-    table = pd.DataFrame({"Term": result.design.names})
+    table = pd.DataFrame({"Term": term_labels(result).values()})
     for name, model in result.models.items():
         rows = model.coefficients.itertuples()
-        table[MODEL_LABELS[name]] = [f"{r.mean:.3g} [{r.low:.3g}, {r.high:.3g}]" for r in rows]
+        table[MODEL_LABELS[name]] = [
+            f"{number(r.mean)} ({number(r.low)} to {number(r.high)})" for r in rows
+        ]
     return Sheet(
         "Coefficients side by side",
         table,
@@ -46,6 +60,7 @@ def _intervals_sheet(result: VideoResult) -> Sheet:
 def _spreads_sheet(result: VideoResult) -> Sheet:
     spreads = result.by_model("spreads")[["model", "term", "mean", "low", "high", "ess", "rhat"]]
     spreads["model"] = spreads["model"].map(MODEL_LABELS)
+    spreads["term"] = spreads["term"].replace(term_labels(result))
     return Sheet(
         "How much visitors differ",
         spreads.set_axis(["Model", "Term", "Spread", "Low", "High", "ESS", "R-hat"], axis=1),

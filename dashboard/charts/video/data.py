@@ -3,10 +3,14 @@
 from core.video.covariates import BLOCK_LABELS, label_of
 from core.video.exposures import Exposures
 from core.wording import count, percent
-from dashboard.charts.blocks import Answer, Sheet, Stat
+from dashboard.charts.blocks import Answer, Block, Sheet, Stat
 
 
-def data_answer(exposures: Exposures) -> Answer:
+def data_blocks(exposures: Exposures) -> list[Block]:
+    return [_answer(exposures), _summary_sheet(exposures), *_removed_sheets(exposures)]
+
+
+def _answer(exposures: Exposures) -> Answer:
     rows, clicked = exposures.rows, exposures.clicked
     stats = [
         Stat("Ads shown", f"{len(rows):,}", help="Each ad shown is one exposure."),
@@ -23,7 +27,7 @@ def data_answer(exposures: Exposures) -> Answer:
     )
 
 
-def summary_sheet(exposures: Exposures) -> Sheet:
+def _summary_sheet(exposures: Exposures) -> Sheet:
     summary = exposures.summary()
     names = summary.pop("variable")
     summary.columns = ["Mean", "Std. dev.", "Min", "Median", "Max", "Unknown"]
@@ -31,9 +35,8 @@ def summary_sheet(exposures: Exposures) -> Sheet:
         label_of(name) + (f" ({unit})" if (unit := exposures.units.get(name)) else "")
         for name in names
     ]
-    summary.insert(0, "Covariate", names)
-    summary.insert(1, "Meaning", ["The ad was clicked", *meaning[1:]])
-    summary.insert(2, "Block", names.map(exposures.blocks).map(BLOCK_LABELS).fillna("Outcome"))
+    summary.insert(0, "Covariate", ["The ad was clicked", *meaning[1:]])
+    summary.insert(1, "Block", names.map(exposures.blocks).map(BLOCK_LABELS).fillna("Outcome"))
     return Sheet(
         "The covariates",
         summary,
@@ -43,7 +46,7 @@ def summary_sheet(exposures: Exposures) -> Sheet:
     )
 
 
-def removed_sheets(exposures: Exposures) -> list[Sheet]:
+def _removed_sheets(exposures: Exposures) -> list[Sheet]:
     if exposures.removed.empty:
         return []
     reading = (

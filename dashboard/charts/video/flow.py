@@ -3,22 +3,21 @@
 import numpy as np
 import pandas as pd
 
+from core.video.covariates import label_of
 from core.video.result import Flow, VideoResult
+from core.wording import count
 from dashboard.charts.blocks import Answer, Chart, Stat
-from dashboard.charts.style import GUIDE, MODEL_COLOURS, ORANGE, new_figure
-from dashboard.charts.video.intervals import (
-    add_band,
-    change_in_words,
-    name_rows,
-    range_in_words,
-    whiskers,
-)
+from dashboard.charts.marks import GUIDE_LINE, add_band, name_rows, whiskers
+from dashboard.charts.style import MODEL_COLOURS, ORANGE, new_figure
+from dashboard.charts.video.changes import change_in_words, range_in_words
+from dashboard.charts.video.coefficients import term_labels
 
 _COLOUR = MODEL_COLOURS["flow"]
 _ABOUT = "Flow is absorption in the videos, scored from its signs in standard deviations."
 
 
 def flow_answer(result: VideoResult, sign: str) -> Answer:
+    named = f'"{term_labels(result).get(sign) or label_of(sign)}"'
     if result.flow is None:
         signs = [term.name for term in result.design.terms if term.block == "flow"]
         if "flow" not in result.models:
@@ -26,9 +25,9 @@ def flow_answer(result: VideoResult, sign: str) -> Answer:
         elif not signs:
             reason = "It has no signs of flow, so the flow model is the random-effects model."
         elif sign not in signs:
-            reason = f"It has no {sign}, the sign that says which way is more flow."
+            reason = f"It lacks {named}, the sign that says which way is more flow."
         else:
-            reason = f"{sign}, which says which way is more flow, has no clear link to clicks."
+            reason = f"{named}, which says which way is more flow, has no clear link to clicks."
         return Answer("The data can't tell what flow does to clicks.", caveat=f"{reason} {_ABOUT}")
     effect = result.flow.parts.iloc[0]
     change, low, high = np.expm1([effect["mean"], effect["low"], effect["high"]])
@@ -36,25 +35,28 @@ def flow_answer(result: VideoResult, sign: str) -> Answer:
         f"Visitors in flow click {'less' if change < 0 else 'more'}.",
         (
             Stat(
-                "Click odds, a step deeper in flow",
+                "Odds, a step deeper",
                 change_in_words(change),
                 f"likely {range_in_words(low, high)}",
-                "A step is one standard deviation of flow.",
+                "The odds of a click, one standard deviation deeper in flow.",
             ),
             Stat(
-                "FlowStatus (lambda)",
+                "Flow's coefficient",
                 f"{effect['mean']:.2f}",
-                f"{effect.low:.2f} to {effect.high:.2f}",
+                f"likely {effect.low:.2f} to {effect.high:.2f}",
+                "The same in log-odds: lambda, in Chang (2013).",
             ),
         ),
-        f"{_ABOUT} Its direction is an assumption: that {result.flow.sign} raises it.",
+        f"{_ABOUT} Its direction is an assumption: that {named} raises it.",
     )
 
 
 def signs_chart(result: VideoResult, flow: Flow) -> Chart:
     terms = [term for term in result.design.terms if term.block == "flow"]
     steps = flow.parts[["mean", "low", "high"]].iloc[1:].mul([term.scale for term in terms], axis=0)
-    figure = new_figure("Change in flow, in standard deviations", "", height=130 + 40 * len(terms))
+    figure = new_figure(
+        "Change in flow, in standard deviations", "Sign", height=130 + 40 * len(terms)
+    )
     figure.add_scatter(
         x=steps["mean"],
         y=list(range(len(terms))),
@@ -63,9 +65,12 @@ def signs_chart(result: VideoResult, flow: Flow) -> Chart:
         marker={"color": _COLOUR, "size": 9},
         hovertemplate="%{x:.2f}<extra></extra>",
     )
-    figure.add_vline(x=0, line={"color": GUIDE, "width": 1})
+    figure.add_vline(x=0, line=GUIDE_LINE)
     name_rows(figure, [term.label + ("" if term.binary else " (one std. dev.)") for term in terms])
-    reading = "A sign whose 95% interval lies wholly to the right of zero raises flow."
+    reading = (
+        f"Of {count(len(terms), 'sign')}, flow clearly rises with {(steps['low'] > 0).sum()} and "
+        f"falls with {(steps['high'] < 0).sum()}. The lines are 95% intervals."
+    )
     return Chart("What raises flow", reading, figure)
 
 
@@ -87,7 +92,7 @@ def session_chart(result: VideoResult, flow: Flow, visitor: str, session: int) -
     clicks = scores[rows["clicked"][places]]
     figure = new_figure("Ad in the session", "Flow, in standard deviations", y_format=".1f")
     if len(scores) > 1:
-        add_band(figure, scores["ad"], scores["low"], scores["high"], _COLOUR)
+        add_band(figure, scores["ad"], scores["low"], scores["high"], _COLOUR, "95% interval")
     alone = whiskers(scores["mean"], scores["low"], scores["high"]) if len(scores) == 1 else None
     marks = {"mode": "lines+markers", "line": {"color": _COLOUR}, "error_y": alone}
     figure.add_scatter(x=scores["ad"], y=scores["mean"], name="Flow", **marks)
@@ -96,6 +101,9 @@ def session_chart(result: VideoResult, flow: Flow, visitor: str, session: int) -
         x=clicks["ad"], y=clicks["mean"], name="Clicked", mode="markers", marker=star
     )
     figure.update_xaxes(dtick=max(len(scores) // 15, 1), range=[0.5, len(scores) + 0.5])
-    return Chart(
-        "Flow through one session", "Zero is the average over all visitors' training ads.", figure
+    reading = (
+        f"Flow goes from {scores['mean'].iloc[0]:+.1f} to {scores['mean'].iloc[-1]:+.1f} over "
+        f"{count(len(scores), 'ad')}, with {count(len(clicks), 'click')}. Zero is the average over "
+        "all visitors' training ads."
     )
+    return Chart("Flow through one session", reading, figure)

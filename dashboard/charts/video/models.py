@@ -9,7 +9,7 @@ from core.video.result import VideoResult
 from core.video.settings import MODEL_LABELS
 from core.wording import count, listing, percent
 from dashboard.charts.blocks import Answer, Block, Chart, Sheet, Stat
-from dashboard.charts.ranking import Curve, roc_figure
+from dashboard.charts.ranking import Line, roc_figure
 from dashboard.charts.style import MODEL_COLOURS
 
 ABOUT_MODELS = (
@@ -91,7 +91,8 @@ def fit_blocks(result: VideoResult) -> list[Block]:
     predictions: list[Block] = (
         [_roc_chart(result), _confusion_sheet(result)] if result.tested else []
     )
-    return [_comparison_sheet(result), *predictions, _choice_sheet(result)]
+    choice = [_choice_sheet(result)] if len(result.models) > 1 else []
+    return [_comparison_sheet(result), *predictions, *choice]
 
 
 def _comparison_sheet(result: VideoResult) -> Sheet:
@@ -138,10 +139,12 @@ def _roc_chart(result: VideoResult) -> Chart:
         grid = np.linspace(0, 1, 301)
         dash = "dash" if name == "flow" else "solid"
         picked = np.interp(grid, false_rate, true_rate)
-        curves.append(Curve(MODEL_LABELS[name], MODEL_COLOURS[name], grid, picked, dash))
+        curves.append(Line(MODEL_LABELS[name], MODEL_COLOURS[name], grid, picked, dash))
+    best = result.comparison.loc[result.comparison["auc"].idxmax()]
     return Chart(
         "ROC on the hold-out",
-        "The nearer a curve is to the top left, the better that model picks out the clicks.",
+        f"The {best.model} model has the most area beneath it: {best.auc:.3f}. The nearer a curve "
+        "is to the top left, the better that model picks out the clicks.",
         roc_figure(curves, "clicked ads", "unclicked ads"),
     )
 

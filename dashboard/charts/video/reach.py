@@ -5,18 +5,20 @@ import pandas as pd
 from core.metrics.differences import wilson
 from core.video.exposures import LAST_NUMBER
 from core.video.result import VideoResult
-from core.wording import count, percent
-from dashboard.charts.blocks import Chart, Sheet, Stat
+from core.video.settings import VideoSettings
+from core.wording import count, money, percent
+from dashboard.charts.blocks import Answer, Chart, Sheet, Stat
+from dashboard.charts.marks import DOTTED_GUIDE, add_band, whiskers
 from dashboard.charts.style import GUIDE, MODEL_COLOURS, NO, new_figure
-from dashboard.charts.video.intervals import add_band, whiskers
 
 # Fixed beforehand: the share that looks best on the hold-out would flatter the model.
-USUAL_SHARE_DROPPED = 0.25
+_USUAL_SHARE_DROPPED = 0.25
 
 
-def kept_stat(result: VideoResult, dropped: float) -> list[Stat]:
+def kept_stat(result: VideoResult) -> list[Stat]:
     if not result.tested:
         return []
+    dropped = _USUAL_SHARE_DROPPED
     point = _point(result, dropped)
     return [
         Stat(
@@ -29,15 +31,40 @@ def kept_stat(result: VideoResult, dropped: float) -> list[Stat]:
     ]
 
 
+def worth_answer(result: VideoResult, settings: VideoSettings) -> Answer:
+    """What 1,000 of the weakest ads earn in clicks: the least that dropping them must save."""
+    point, currency = _point(result, settings.dropped_share), settings.currency
+    average = 1000 * result.exposures.clicked[result.held_out].mean() * settings.click_value
+    if not point.dropped:
+        return Answer(f"1,000 ads earn {money(average, currency)} in clicks, on average.")
+    weak, low, high, rest = (
+        money(average * share, currency)
+        for share in (
+            *((1 - point[["kept", "high", "low"]]) / point.dropped),
+            point.kept / (1 - point.dropped),
+        )
+    )
+    return Answer(
+        f"Drop the weakest {point.dropped:.0%} if showing 1,000 ads costs you more than {weak}.",
+        (
+            Stat("1,000 dropped ads earn", weak, f"likely {low} to {high}"),
+            Stat("1,000 kept ads earn", rest, "in clicks"),
+            Stat("1,000 ads earn now", money(average, currency), "on average"),
+        ),
+        f"On the held-out ads, at {money(settings.click_value, currency)} a click. An ad's cost is "
+        "what else its slot could earn, and the visitors whom it drives away. What you are paid "
+        "for showing an ad isn't counted.",
+    )
+
+
 def kept_chart(result: VideoResult, dropped: float) -> Chart:
     curve, point = result.clicks_kept, _point(result, dropped)
     colour = MODEL_COLOURS[result.choice.model]
     figure = new_figure("Ads dropped", "Clicks kept", x_format=".0%", y_format=".0%")
-    add_band(figure, curve["dropped"], curve["low"], curve["high"], colour)
+    add_band(figure, curve["dropped"], curve["low"], curve["high"], colour, "95% interval")
     line = {"color": colour, "width": 2}
     figure.add_scatter(x=curve["dropped"], y=curve["kept"], name="Weakest ads first", line=line)
-    guide = {"color": GUIDE, "dash": "dot", "width": 1}
-    figure.add_scatter(x=[0, 1], y=[1, 0], name="At random", mode="lines", line=guide)
+    figure.add_scatter(x=[0, 1], y=[1, 0], name="At random", mode="lines", line=DOTTED_GUIDE)
     marker = {"color": colour, "size": 12}
     figure.add_scatter(x=[dropped], y=[point.kept], name="", marker=marker, showlegend=False)
     clicks = int(result.exposures.clicked[result.held_out].sum())

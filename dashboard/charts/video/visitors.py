@@ -6,8 +6,8 @@ from core.video.result import VideoResult
 from core.video.visitors import PROPENSITY, SENSITIVITY
 from core.wording import count, percent
 from dashboard.charts.blocks import Answer, Chart, Sheet, Stat
-from dashboard.charts.style import GUIDE, MODEL_COLOURS, new_figure
-from dashboard.charts.video.intervals import name_rows, whiskers
+from dashboard.charts.marks import GUIDE_LINE, name_rows, whiskers
+from dashboard.charts.style import MODEL_COLOURS, new_figure
 
 _SHOWN = 20
 
@@ -49,7 +49,8 @@ def visitors_answer(result: VideoResult) -> Answer:
             Stat(
                 "Clearly unlike the rest",
                 count(_standing_out(visitors, PROPENSITY), "visitor"),
-                help="Their 95% interval leaves out the median visitor's chance.",
+                "by their 95% intervals",
+                "Their interval leaves out the median visitor's chance.",
             ),
         ),
         "A visitor who has seen few ads stays near the average, with a wide interval.",
@@ -60,7 +61,7 @@ def ranking_chart(result: VideoResult, ranked: pd.DataFrame, measure: str) -> Ch
     first, is_chance = ranked.head(_SHOWN), measure == PROPENSITY
     figure = new_figure(
         "Chance of clicking an ad" if is_chance else "Change in log-odds for one unit",
-        "",
+        "Visitor",
         x_format=".1%" if is_chance else "",
         height=110 + 24 * len(first),
     )
@@ -72,8 +73,8 @@ def ranking_chart(result: VideoResult, ranked: pd.DataFrame, measure: str) -> Ch
         marker={"color": MODEL_COLOURS[result.choice.model], "size": 8},
         hoverinfo="x",
     )
-    figure.add_vline(x=ranked[measure].median(), line={"color": GUIDE, "width": 1})
-    name_rows(figure, list(first["visitor_id"]))
+    figure.add_vline(x=ranked[measure].median(), line=GUIDE_LINE)
+    name_rows(figure, first["visitor_id"])
     distinct = _standing_out(ranked, measure)
     verdict = (
         f"It is outside the interval of {count(distinct, 'visitor')}."
@@ -99,5 +100,5 @@ def ranking_sheet(ranked: pd.DataFrame, measure: str) -> Sheet:
     return Sheet(
         "Ranked visitors",
         ranked[columns].set_axis(["Rank", "Visitor", "Ads", "Clicks", *figures], axis=1),
-        dict.fromkeys(figures, "{:.2%}" if is_chance else "{:.3g}"),
+        dict.fromkeys(figures, "{:.2%}") if is_chance else {},
     )

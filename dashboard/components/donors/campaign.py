@@ -1,29 +1,31 @@
 """The parts of the campaign page that hold sorted lists, write files or save something."""
 
 import datetime as dt
-from collections.abc import Callable
 from dataclasses import dataclass
 
-import pandas as pd
 import streamlit as st
 
 from core.donors.campaign import exports
 from core.donors.campaign.audience import Audience, build_audience
 from core.donors.campaign.forecast import Outlook
-from core.donors.campaign.plan import Targeting
+from core.donors.campaign.plan import Plan, Targeting
 from core.donors.campaign.readout import Scenario, SentCampaign
 from core.donors.campaign.replay import Replayer, rule_queue
 from core.donors.campaign.selection import Selection
 from core.donors.result import DonorResult
 from core.donors.settings import DonorSettings
-from core.files.export import to_csv, to_excel
+from core.files.export import to_csv
 from core.values import Ints
 from dashboard.charts.donors.campaign import scenario_sheet
 from dashboard.components.donors.plan import lists_await_confirmation
-from dashboard.components.page import download, plain, show
+from dashboard.components.page import download, list_downloads
 from dashboard.components.runs import Finished
+from dashboard.components.scenarios import show_scenarios
+from dashboard.components.text import plain
 
 type DonorRun = Finished[DonorSettings, DonorResult]
+
+_LIST_WAITS = 'A list under "Who is mailed" is not in force yet. Confirm it or remove it.'
 
 
 @dataclass(frozen=True)
@@ -46,23 +48,41 @@ def _sorted(key: str, targeting: str, _result: DonorResult) -> Sorted:
 
 
 def plan_key(finished: DonorRun) -> str:
-    """Part of every control's key. It changes when a scenario is opened, which resets them."""
-    return f"{finished.run.id} {st.session_state.get('scenarios opened', 0)}"
+    """Part of every control's key. It changes, and so resets them, if the stored plan isn't theirs.
+
+    Opening a scenario does that, and so does a change in another tab, which they would undo.
+    """
+    name, plan = f"plan of {finished.run.id}", finished.settings.campaign
+    resets, own = st.session_state.setdefault(name, (0, (plan,)))
+    if plan not in own:
+        resets += 1
+        st.session_state[name] = resets, (plan,)
+        st.toast("The controls now show the plan as it was last saved.", icon=":material/sync:")
+    return f"{finished.run.id} {resets}"
 
 
-def table_downloads(label: str, stem: str, make: Callable[[], pd.DataFrame]) -> None:
-    download(f"{label} (CSV)", f"{stem}.csv", lambda: to_csv(make()), "primary")
-    download(f"{label} (Excel)", f"{stem}.xlsx", lambda: to_excel(make()))
+def keep_plan(finished: DonorRun, plan: Plan) -> None:
+    name, before = f"plan of {finished.run.id}", finished.settings.campaign
+    # Both are noted first, since a newer redraw can read the plan while it is being written.
+    st.session_state[name] = st.session_state[name][0], (before, plan)
+    if plan != before:
+        finished.keep("campaign", plan)
 
 
-def files(finished: DonorRun, selection: Selection) -> None:
-    if lists_await_confirmation(plan_key(finished)):
-        st.warning('A list under "Who is mailed" is not in force yet. Confirm it or remove it.')
+def mail_file(selection: Selection, key: str) -> None:
+    if lists_await_confirmation(key):
+        st.warning(_LIST_WAITS)
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        list_downloads("Mail file", "mail", lambda: exports.mail_file(selection))
+        st.caption("For the mail house: addresses, asks and source codes, with no scores.")
+
+
+def files(finished: DonorRun, selection: Selection, key: str) -> None:
+    if lists_await_confirmation(key):
+        st.warning(_LIST_WAITS)
         return
     scored_for, today = finished.result.ranking.mail_date, dt.date.today()
-    st.markdown("**For the mail house:** addresses, asks and source codes, with no scores.")
-    with st.container(horizontal=True):
-        table_downloads("Mail file", "mail", lambda: exports.mail_file(selection))
     st.markdown("**For your office:** chances, expected net and reasons; and who is left out.")
     with st.container(horizontal=True):
         download("Internal file", "internal.csv", lambda: to_csv(exports.internal_file(selection)))
@@ -82,7 +102,8 @@ def files(finished: DonorRun, selection: Selection) -> None:
         download(
             "Contact log", "contact-log.csv", lambda: to_csv(exports.contact_log(selection, day))
         )
-        if st.button("Save as sent", icon=":material/send:", disabled=not len(selection.mailed)):
+        nobody = not len(selection.mailed)
+        if st.button("Save as sent", f"send {key}", icon=":material/send:", disabled=nobody):
             _save_as_sent(finished, selection, day)
 
 
@@ -97,26 +118,16 @@ def _save_as_sent(finished: DonorRun, selection: Selection, day: dt.date) -> Non
 
 
 def scenarios(finished: DonorRun, selection: Selection, outlook: Outlook) -> None:
-    shelf = finished.run.shelf("plans")
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.text_input("Name this plan", max_chars=60, width=300).strip()
-        if st.button("Save scenario", icon=":material/save:"):
-            name = name or f"{outlook.pieces:,} pieces at {selection.plan.cost_per_piece:.2f}"
-            shelf.put(name, Scenario(name=name, plan=selection.plan, outlook=outlook))
-    saved = {scenario.name: scenario for scenario in shelf.values(Scenario)}
-    if not saved:
-        st.caption("Save a plan, change the sliders and save again, to see them side by side.")
-        return
-    show(scenario_sheet(list(saved.values()), finished.settings.currency))
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        chosen = saved[st.selectbox("Saved scenario", list(saved), width=300)]
-        if st.button("Open scenario", help="Your current exclusion list stays in force."):
-            excluded = {"never_mail": selection.plan.targeting.never_mail}
-            targeting = chosen.plan.targeting.model_copy(update=excluded)
-            plan = chosen.plan.model_copy(update={"targeting": targeting})
-            finished.run.keep_settings(finished.settings.model_copy(update={"campaign": plan}))
-            st.session_state["scenarios opened"] = st.session_state.get("scenarios opened", 0) + 1
-            st.rerun()
-        if st.button("Delete scenario"):
-            shelf.remove(chosen.name)
-            st.rerun()
+    def restore(scenario: Scenario) -> None:
+        # Whoever has asked since not to be mailed mustn't come back with an old plan.
+        excluded = {"never_mail": selection.plan.targeting.never_mail}
+        targeting = scenario.plan.targeting.model_copy(update=excluded)
+        finished.keep("campaign", scenario.plan.model_copy(update={"targeting": targeting}))
+
+    show_scenarios(
+        finished.run.shelf("plans"),
+        lambda name: Scenario(name=name, plan=selection.plan, outlook=outlook),
+        lambda saved: scenario_sheet(saved, finished.settings.currency),
+        restore,
+    )
+    st.caption("Whichever scenario you open, your current exclusion list stays in force.")

@@ -1,13 +1,14 @@
-"""Looking up one donor, and scoring newer files with the saved model."""
+"""The tabs of the insights page: what counts, one donor, and scoring newer files."""
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
 from core.donors import tables
-from core.donors.insights import score_over_time
+from core.donors.insights import high_against_low, score_over_time
 from core.donors.job import JOB
 from core.donors.rescoring import brought_up_to_date, rescore
+from core.donors.result import DonorResult
 from core.files.gifts import GIFTS
 from core.files.table import Source
 from core.files.uploads import save_upload
@@ -15,14 +16,36 @@ from core.runs import store
 from core.runs.run import Run
 from core.wording import money
 from dashboard.charts.blocks import Sheet
-from dashboard.charts.donors.insights import donor_answer, donor_chart, donor_events
+from dashboard.charts.donors.insights import (
+    changes_sheet,
+    contrast_sheet,
+    donor_answer,
+    donor_chart,
+    donor_events,
+    donor_sheet,
+    importance_chart,
+)
 from dashboard.components.donors.campaign import DonorRun
 from dashboard.components.donors.setup import MAIL_DATE_HELP
-from dashboard.components.page import plain, problems_shown, show
+from dashboard.components.page import show
+from dashboard.components.reading import tables_of
 from dashboard.components.runs import open_run
-from dashboard.components.upload import awaits_confirmation, upload_table
+from dashboard.components.text import plain
+from dashboard.components.upload import upload_tables
 
 _MOST_MATCHES = 50
+
+
+def drivers(result: DonorResult) -> None:
+    show(importance_chart(result.ranking))
+    if len(result.changes):
+        show(changes_sheet(result.changes))
+
+
+def contrast(result: DonorResult) -> None:
+    about = "At 10%, scores above 900 against scores below 100."
+    share = st.slider("Compare the top and the bottom", 5, 50, 10, 5, "%d%%", help=about)
+    show(contrast_sheet(high_against_low(result.ranking, result.model, share / 100)))
 
 
 def look_up(finished: DonorRun) -> None:
@@ -39,8 +62,7 @@ def look_up(finished: DonorRun) -> None:
         formats = {"Amount": lambda amount: money(amount, currency, 2)}
         show(donor_chart(scores, events), Sheet("Gifts and contacts", events, formats))
     else:
-        values = ranking.values.iloc[position].astype("str").fillna("not known")
-        show(Sheet("What is known", pd.DataFrame({"Column": values.index, "Value": values.array})))
+        show(donor_sheet(ranking, position))
 
 
 def _find(donors: pd.DataFrame) -> int | None:
@@ -72,28 +94,23 @@ def rescoring(finished: DonorRun) -> None:
     schemas = [tables.SCORE]
     if result.history:
         schemas = [GIFTS, *([tables.CONTACTS] if "contacts" in run.sources else [])]
-    newer = {
-        schema.name: source
-        for schema in (*schemas, tables.PEOPLE)
-        if (source := upload_table(schema, f"rescore {schema.name}", schema is schemas[0]))
-    }
-    waiting = any(awaits_confirmation(f"rescore {s.name}") for s in (*schemas, tables.PEOPLE))
+    files = upload_tables([*schemas, tables.PEOPLE], f"rescore {run.id}")
     day = st.date_input("Mail date", None, format="YYYY-MM-DD", width=200, help=MAIL_DATE_HELP)
-    if st.button("Rescore", type="primary", disabled=waiting or schemas[0].name not in newer):
-        with problems_shown(), st.spinner("Scoring every donor"):
+    if st.button("Rescore", type="primary", disabled=not files.ready):
+        with st.spinner("Scoring every donor"):
             settings = finished.settings.model_copy(update={"mail_date": day})
-            sources = _merged_sources(run, newer)
-            rescored = rescore(result, JOB.load_tables(sources), settings)
+            sources = _merged_sources(run, files.sources)
+            rescored = rescore(result, tables_of(JOB, sources), settings)
             name = f"{run.record.name}, rescored"
             saved = store.save_run(JOB, sources, settings, name, run.record.simulated, rescored)
-            for source in newer.values():
+            for source in files.sources.values():
                 saved.note_upload(source)
             open_run(saved)
 
 
 def _merged_sources(run: Run, newer: dict[str, Source]) -> dict[str, Source]:
     """Files that hold the old and the new rows together, so that the new run stands alone."""
-    old, new = JOB.load_tables(run.sources), JOB.load_tables(run.sources | newer)
+    old, new = tables_of(JOB, run.sources), tables_of(JOB, run.sources | newer)
     merged = {}
     for name in newer.keys() & old.keys():
         rows = brought_up_to_date(name, old[name], new[name])

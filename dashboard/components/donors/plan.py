@@ -13,8 +13,8 @@ from core.donors.ranking import Ranking
 from core.donors.tables import DONOR_LIST
 from core.runs.run import Run
 from core.wording import count
-from dashboard.components.page import plain
 from dashboard.components.reading import table_of
+from dashboard.components.text import plain
 from dashboard.components.upload import awaits_confirmation, upload_table
 
 _CUTS = {"break-even": "Best net", "budget": "Budget", "size": "List size"}
@@ -42,7 +42,7 @@ _LISTS = {
 
 def money_controls(plan: Plan, ranking: Ranking, currency: str, key: str) -> dict[str, object]:
     donors, sign = len(ranking.donors), plain(currency)
-    typed = st.session_state.get(f"typed {key}", False)
+    typed = st.toggle("Type exact figures", key="exact costs", persist_state="session")
 
     def amount(label: str, value: float, most: float, least: float = 0.0) -> float:
         if typed:
@@ -81,7 +81,6 @@ def money_controls(plan: Plan, ranking: Ranking, currency: str, key: str) -> dic
     if cut == "size":
         usual = plan.size if plan.cut == cut else plan.size or donors // 5
         chosen["size"] = round(amount("Pieces to mail", min(usual, donors), max(donors, 100)))
-    st.toggle("Type exact figures", key=f"typed {key}")
     return chosen
 
 

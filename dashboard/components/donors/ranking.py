@@ -4,12 +4,12 @@ from typing import get_args
 
 import streamlit as st
 
-from core.donors.result import WHOLE, Comparison, DonorResult
-from core.donors.settings import DonorSettings, GBRankSettings, Rule, Update
+from core.donors.result import WHOLE, Comparison
+from core.donors.settings import GBRankSettings, Rule, Update
 from dashboard.charts.donors import curves
-from dashboard.charts.donors.leaderboard import fit_sheet
+from dashboard.charts.donors.leaderboard import auc_chart, board_sheet, fit_sheet
+from dashboard.components.donors.campaign import DonorRun
 from dashboard.components.page import show
-from dashboard.components.runs import Finished
 
 _RULE_HELP = (
     "Original corrects every misordered pair alike. Position pushes harder by rank. Bucket "
@@ -17,17 +17,18 @@ _RULE_HELP = (
 )
 
 
-def choose_segment(comparison: Comparison) -> curves.SegmentView:
-    segments = list(comparison.board["segment"].unique())
-    segment = WHOLE
-    if len(segments) > 1:
-        segment = st.selectbox(
-            "Segment", segments, format_func=lambda s: "All donors" if s == WHOLE else s, width=260
-        )
-    return curves.SegmentView(comparison, segment)
+def leaderboard(comparison: Comparison) -> None:
+    board = _choose_segment(comparison).board
+    show(auc_chart(board), board_sheet(board, comparison.champion))
 
 
-def coverage(view: curves.SegmentView) -> None:
+def lift(comparison: Comparison) -> None:
+    view = _choose_segment(comparison)
+    show(view.lift_chart(), view.roc_chart())
+
+
+def coverage(comparison: Comparison) -> None:
+    view = _choose_segment(comparison)
     slider, toggle = st.columns([3, 1], vertical_alignment="bottom")
     share = slider.slider("Share of the list to mail", 1, 100, 20, format="%d%%") / 100
     show(view.coverage_chart(share, toggle.toggle("Zoom on the top")))
@@ -54,7 +55,7 @@ def calibration(comparison: Comparison) -> None:
     show(curves.calibration_chart(comparison, model))
 
 
-def tuning(finished: Finished[DonorSettings, DonorResult]) -> None:
+def tuning(finished: DonorRun) -> None:
     settings, comparison = finished.settings, finished.result.comparison
     busy = finished.run.status.active
     show(fit_sheet(comparison))
@@ -119,6 +120,16 @@ def _gbrank_controls() -> GBRankSettings:
         bucket_share=left.slider("Top bucket", 5, 50, 20, 5, "%d%%", disabled=not usual.top_share)
         / 100,
     )
+
+
+def _choose_segment(comparison: Comparison) -> curves.SegmentView:
+    segments = list(comparison.board["segment"].unique())
+    segment = WHOLE
+    if len(segments) > 1:
+        segment = st.selectbox(
+            "Segment", segments, format_func=lambda s: "All donors" if s == WHOLE else s, width=260
+        )
+    return curves.SegmentView(comparison, segment)
 
 
 def _choose_model(comparison: Comparison, models: list[str], key: str, prefer: str) -> str:

@@ -2,14 +2,15 @@
 
 import streamlit as st
 
-from core.video.covariates import BLOCK_LABELS, BLOCKS
+from core.video.covariates import BLOCK_LABELS, BLOCKS, label_of
 from core.video.design import Term
 from core.video.result import VideoResult
 from core.video.what_if import what_if
-from core.wording import percent
+from core.wording import number, percent
 from dashboard.charts.blocks import Answer, Stat
-from dashboard.charts.video.intervals import change_in_words, range_in_words
-from dashboard.components.page import plain, show
+from dashboard.charts.video.changes import change_in_words, range_in_words
+from dashboard.components.page import show
+from dashboard.components.text import plain
 
 _EITHER, _OTHER = "Either", "Another value"
 _UNITS_NAMED = ("seconds", "minutes", "days")
@@ -17,6 +18,9 @@ _UNITS_NAMED = ("seconds", "minutes", "days")
 
 def what_if_form(result: VideoResult, key: str) -> None:
     """Inputs stay within what the data has seen. One that is left open keeps its real mix."""
+    if result.explain_only:
+        st.info("This run only explains, so it makes no predictions.")
+        return
     answer = st.container()
     situation: dict[str, float] = {}
     for column, block in zip(st.columns(len(BLOCKS)), BLOCKS, strict=True):
@@ -29,7 +33,7 @@ def what_if_form(result: VideoResult, key: str) -> None:
                 if own[0].binary:
                     situation |= _choice(own, f"{key} {covariate}")
                 else:
-                    situation |= _number(result, own[0], f"{key} {covariate}")
+                    situation |= _amount(result, own[0], f"{key} {covariate}")
 
     rate, change = what_if(result, situation)
     stats = [
@@ -52,7 +56,7 @@ def _choice(terms: list[Term], key: str) -> dict[str, float]:
         chosen = st.radio(plain(terms[0].label), options, horizontal=True, key=key)
         return {} if chosen == _EITHER else {terms[0].name: float(chosen == "Yes")}
     place = st.selectbox(
-        plain(terms[0].covariate),
+        plain(label_of(terms[0].covariate)),
         range(len(terms) + 1),
         None,
         lambda place: terms[place].level if place < len(terms) else _OTHER,
@@ -62,7 +66,7 @@ def _choice(terms: list[Term], key: str) -> dict[str, float]:
     return {} if place is None else {term.name: float(n == place) for n, term in enumerate(terms)}
 
 
-def _number(result: VideoResult, term: Term, key: str) -> dict[str, float]:
+def _amount(result: VideoResult, term: Term, key: str) -> dict[str, float]:
     values = result.exposures.covariates[term.name].dropna()
     kind = int if (values % 1 == 0).all() and values.abs().max() < 2**53 else float
     unit = result.exposures.units.get(term.name)
@@ -71,7 +75,7 @@ def _number(result: VideoResult, term: Term, key: str) -> dict[str, float]:
         kind(values.min()),
         kind(values.max()),
         None,
-        placeholder=f"Any; typically {values.median():,g}",
+        placeholder=f"Any; typically {number(values.median())}",
         key=key,
     )
     return {} if chosen is None else {term.name: chosen}

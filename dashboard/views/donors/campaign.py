@@ -8,8 +8,9 @@ from core.donors.job import JOB
 from dashboard.charts.donors import campaign as charts
 from dashboard.components.donors import campaign
 from dashboard.components.donors import plan as controls
-from dashboard.components.page import show, show_notes
+from dashboard.components.page import assumptions_beside, show
 from dashboard.components.runs import require_run
+from dashboard.components.text import show_notes
 
 st.title("Campaign", anchor=False)
 finished = require_run(JOB)
@@ -17,9 +18,10 @@ ranking, currency = finished.result.ranking, finished.settings.currency
 plan, key = finished.settings.campaign, campaign.plan_key(finished)
 
 headline = st.container()
-sliders, curve = st.columns([1, 2], gap="large")
+sliders, curve = assumptions_beside()
+# Every tab is drawn, since the plan is made of the controls in all of them.
 evidence, audience, groups, letter, files, scenarios = st.tabs(
-    ["Evidence", "Who is mailed", "Test groups", "Asks and codes", "Files", "Scenarios"],
+    ["Evidence", "Who is mailed", "Test groups", "Asks and codes", "Other files", "Scenarios"],
     key="campaign tab",
 )
 
@@ -33,7 +35,7 @@ with groups:
 with letter:
     changes |= controls.letter_controls(plan, ranking, key)
 plan = Plan.checked(dict(plan) | changes)
-finished.keep(finished.settings.model_copy(update={"campaign": plan}))
+campaign.keep_plan(finished, plan)
 
 lists = campaign.sorted_lists(finished, plan.targeting)
 selection = select(lists.audience, plan)
@@ -41,6 +43,7 @@ outlook = forecaster_for(selection).outlook(selection.mailed)
 
 with headline:
     show(charts.campaign_answer(selection, outlook, finished.result.data.basis, currency))
+    campaign.mail_file(selection, key)
 with curve:
     show(charts.profit_chart(selection, currency))
 with evidence:
@@ -54,6 +57,6 @@ with fates:
 with groups:
     show_notes(charts.group_size_notes(selection))
 with files:
-    campaign.files(finished, selection)
+    campaign.files(finished, selection, key)
 with scenarios:
     campaign.scenarios(finished, selection, outlook)

@@ -1,29 +1,39 @@
 import streamlit as st
 
+from core.donors import tables
 from core.donors.job import JOB
+from core.donors.settings import DonorSettings
+from core.files.gifts import GIFTS
 from dashboard.charts.donors import data as charts
-from dashboard.components.donors.setup import change_run, new_run
-from dashboard.components.page import show, show_notes
-from dashboard.components.reading import show_reading
-from dashboard.components.runs import finished_run
+from dashboard.components import data_page
+from dashboard.components.donors import setup
+from dashboard.components.donors.campaign import DonorRun
+from dashboard.components.page import show
+from dashboard.components.text import show_notes
+
+LAYOUTS = {
+    "A gift log": (GIFTS, tables.CONTACTS, tables.PEOPLE, tables.AREAS),
+    "One table of a past mailing": (tables.TABLE, tables.SCORE, tables.PEOPLE),
+}
+
+
+def new_run() -> None:
+    files = data_page.choose_files(JOB, LAYOUTS)
+    chosen = setup.choose_columns(files.sources) if files.has_main else {}
+    chosen |= setup.choose_settings(DonorSettings(), data_page.NEW)
+    data_page.run_button(JOB, files, DonorSettings.checked(chosen))
+
+
+def this_run(finished: DonorRun) -> None:
+    result, settings = finished.result, finished.settings
+    show(charts.data_answer(result.data, len(result.ranking.donors), settings.currency))
+    show(*charts.data_sheets(result.data, settings.currency))
+    show(charts.strongest_columns(result.data), *charts.unused_columns(result.data))
+    show_notes(result.notes)
+    changes = setup.change_columns(finished) | setup.choose_settings(settings, finished.key)
+    data_page.rerun_button(finished, changes)
+    data_page.show_accounts(result.data.accounts.values())
+
 
 st.title("Donor data", anchor=False)
-upload, current = st.tabs(["Upload", "This run's data"], key="donor data tab", on_change="rerun")
-
-with upload:
-    if upload.open:
-        new_run()
-
-with current:
-    if current.open and (finished := finished_run(JOB)):
-        result, currency = finished.result, finished.settings.currency
-        show(charts.data_answer(result.data, len(result.ranking.donors), currency))
-        show_notes(result.notes)
-        show(*charts.data_sheets(result.data, currency))
-        show(charts.strongest_columns(result.data), *charts.unused_columns(result.data))
-        change_run(finished)
-        st.subheader("How the files were read", anchor=False)
-        for account in result.data.accounts.values():
-            show_reading(account)
-    elif current.open:
-        st.info("A summary of your data appears here once a study has run.")
+data_page.data_tabs(JOB, new_run, this_run)

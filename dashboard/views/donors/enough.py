@@ -1,10 +1,12 @@
 import streamlit as st
 
 from core.donors.job import JOB
+from core.learning.optimum import find_optimum
 from dashboard.charts.donors.enough import donor_words, starting_costs
 from dashboard.components.costs import KeptCosts
+from dashboard.components.page import show_tabs
 from dashboard.components.runs import require_run
-from dashboard.components.sample_size import sample_size_view
+from dashboard.components.sample_size import SampleSizeView
 
 st.title("How many histories are enough?", anchor=False)
 finished = require_run(JOB)
@@ -19,5 +21,8 @@ if result.learning is None:
         finished.revise(settings.model_copy(update={"learning_curve": True}))
     st.stop()
 
-costs = KeptCosts(finished.run, "learning_costs", starting_costs(result, settings))
-sample_size_view(costs, result.learning, donor_words(settings))
+costs = KeptCosts(finished, "learning_costs", starting_costs(result, settings))
+optimum = find_optimum(result.learning, costs.read(), result.comparison.champion)
+view = SampleSizeView(costs, result.learning, optimum, donor_words(settings))
+view.show_answer()
+show_tabs("enough", view.tabs)

@@ -5,11 +5,12 @@ import streamlit as st
 from core.donors.campaign.readout import Readout, SentCampaign, other_appeals, read_out
 from core.donors.job import JOB
 from core.files.gifts import GIFTS
-from core.wording import count
+from core.wording import count, day
 from dashboard.charts.donors import results as charts
-from dashboard.components.page import problems_shown, show
+from dashboard.components.page import show
 from dashboard.components.reading import table_of
 from dashboard.components.runs import require_run
+from dashboard.components.text import problems_shown
 from dashboard.components.upload import upload_table
 
 LATER_GIFTS = replace(
@@ -23,13 +24,14 @@ finished = require_run(JOB)
 run, currency = finished.run, finished.settings.currency
 
 campaigns = {
-    f"{sent.scenario.name}, sent {sent.mail_date:%d %b %Y} to "
+    f"{sent.scenario.name}, sent {day(sent.mail_date)} to "
     f"{count(sent.scenario.outlook.pieces, 'donor')}": sent
     for sent in reversed(run.shelf("campaigns").values(SentCampaign))
 }
 if not campaigns:
     st.info(
-        'No campaign is saved in this run. When you send one, press "Save as sent" under Files.'
+        'No campaign is saved in this run. When you send one, press "Save as sent" on the '
+        'Campaign page, under "Other files".'
     )
     st.page_link("views/donors/campaign.py", label="Plan the mailing", icon=":material/mail:")
     st.stop()

@@ -1,49 +1,41 @@
-"""How much to track: the sample size that pays best, and using the model."""
-
-from functools import partial
-
 import streamlit as st
 
 from core.journeys.job import JOB
 from core.learning.costs import Costs
-from core.learning.optimum import Optimum
-from dashboard.charts.journeys_models import journey_words
-from dashboard.charts.journeys_use import untracked_sheet
+from core.learning.optimum import find_optimum
+from dashboard.charts.journeys.models import journey_words
+from dashboard.charts.journeys.use import untracked_sheet
 from dashboard.components.costs import KeptCosts
-from dashboard.components.journeys_results import (
-    offer_next_size,
-    show_bids,
-    show_density,
-    show_drift,
-    show_points_so_far,
-)
-from dashboard.components.page import show, show_notes
+from dashboard.components.journeys import results
+from dashboard.components.page import show, show_tabs
 from dashboard.components.runs import require_run
-from dashboard.components.sample_size import sample_size_view
+from dashboard.components.sample_size import SampleSizeView
+from dashboard.components.text import show_notes
 
 st.title("Sample size and costs", anchor=False)
-study = require_run(JOB, show_points_so_far)
-words = journey_words(study.settings)
+finished = require_run(JOB, results.show_points_so_far)
+result, settings = finished.result, finished.settings
+words = journey_words(settings)
+optimum = find_optimum(result.curve, settings.costs, settings.use_model)
+view = SampleSizeView(KeptCosts(finished, "costs", Costs()), result.curve, optimum, words)
 
 
-def under_curves(optimum: Optimum) -> None:
-    offer_next_size(study)
-    show_density(study, optimum)
+def learning_curve() -> None:
+    view.show_curves()
+    results.offer_next_size(finished)
+    results.show_density(result, optimum)
 
 
-def without_tracking(optimum: Optimum) -> None:
-    show(untracked_sheet(study.result, optimum, words))
-
-
-sample_size_view(
-    KeptCosts(study.run, "costs", Costs()),
-    study.result.curve,
-    words,
-    more_tabs={
-        "Without tracking": without_tracking,
-        "Bids": partial(show_bids, study),
-        "Check a newer file": partial(show_drift, study),
+with view.show_answer():
+    results.choose_model(finished, optimum)
+show_tabs(
+    "sample size",
+    view.tabs
+    | {
+        "Learning curve": learning_curve,
+        "Without tracking": lambda: show(untracked_sheet(result, optimum, words)),
+        "Bids": lambda: results.show_bids(finished, optimum),
+        "Check a newer file": lambda: results.show_drift(finished, optimum),
     },
-    under_curves=under_curves,
 )
-show_notes(study.result.notes)
+show_notes(result.notes)

@@ -1,10 +1,9 @@
 import streamlit as st
 
-from core.files.export import to_csv, to_excel
 from core.video.job import JOB
 from core.video.visitors import ranked_by
 from dashboard.charts.video.visitors import measures, ranking_chart, ranking_sheet, visitors_answer
-from dashboard.components.page import download, show
+from dashboard.components.page import list_downloads, show
 from dashboard.components.runs import require_run
 
 st.title("Visitors", anchor=False)
@@ -22,6 +21,5 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     )
     order = st.radio("Order", ("Highest first", "Lowest first"), horizontal=True)
     ranked = ranked_by(result.advice.visitors, measure, highest_first=order == "Highest first")
-    download("List as CSV", "visitors.csv", lambda: to_csv(ranked), "primary")
-    download("List for Excel", "visitors.xlsx", lambda: to_excel(ranked))
+    list_downloads("List", "visitors", lambda: ranked)
 show(ranking_chart(result, ranked, measure), ranking_sheet(ranked, measure))

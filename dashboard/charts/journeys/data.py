@@ -1,21 +1,26 @@
 """A journey log at a glance, and one journey in full."""
 
 import pandas as pd
+import plotly.graph_objects as go
 
+from core.journeys.effects import term_label
 from core.journeys.overview import Overview
 from core.metrics.differences import wilson
-from core.wording import count, percent
-from dashboard.charts.blocks import Answer, Chart, Sheet, Stat
+from core.wording import count, day, number, percent
+from dashboard.charts.blocks import Answer, Chart, Sheet, Stat, yes_or_no
+from dashboard.charts.marks import name_rows, whiskers
 from dashboard.charts.style import BLUE, GREEN, GREY, label, new_figure
 
 _CHANNELS_DRAWN = 15
 _ENOUGH_CONVERSIONS = 10
+_CLOCK = "{:02d}:00"
 _HEADERS = {"journeys": "Journeys", "touches": "Touches", "conversions": "Conversions"}
 
 
-def overview_answer(overview: Overview) -> Answer:
+def overview_answer(overview: Overview, one_user_in: int) -> Answer:
     sentence = (
-        f"The log has {count(overview.journeys, 'journey')} over {count(overview.days, 'day')}, "
+        f"The {'sample' if one_user_in > 1 else 'log'} has "
+        f"{count(overview.journeys, 'journey')} over {count(overview.days, 'day')}, "
         f"and {percent(overview.conversions / overview.touches)} of their touches convert."
     )
     each = overview.touches / overview.journeys
@@ -25,7 +30,7 @@ def overview_answer(overview: Overview) -> Answer:
             Stat(
                 "Journeys",
                 f"{overview.journeys:,}",
-                f"{overview.first:%d %b %Y} to {overview.last:%d %b %Y}",
+                f"{day(overview.first)} to {day(overview.last)}",
                 "A journey is all that one user did.",
             ),
             Stat(
@@ -40,8 +45,9 @@ def overview_answer(overview: Overview) -> Answer:
                 "Touches that led to one",
                 "A conversion marks the latest touch before it in its session.",
             ),
-            Stat("Channels", f"{len(overview.by_channel):,}"),
+            Stat("Channels", f"{len(overview.by_channel):,}", "Ways of arriving"),
         ),
+        f"The counts are of a sample of one user in {one_user_in:,}." if one_user_in > 1 else "",
     )
 
 
@@ -49,11 +55,11 @@ def overview_charts(overview: Overview) -> list[Chart]:
     channels, hours = overview.by_channel.head(_CHANNELS_DRAWN), overview.by_hour
     busiest, peak = channels.iloc[0], hours.loc[hours["touches"].idxmax(), "hour"]
     share = percent(busiest["touches"] / overview.touches, 0)
-    clock = hours.assign(hour=hours["hour"].map("{:02d}:00".format))
+    clock = hours.assign(hour=hours["hour"].map(_CLOCK.format))
     return [
         _volume(channels, "channel", f"The commonest is {busiest['channel']}, with {share}."),
         _rate(channels, "channel"),
-        _volume(clock, "hour", f"The busiest hour starts at {peak:02d}:00."),
+        _volume(clock, "hour", f"The busiest hour starts at {_CLOCK.format(peak)}."),
         _rate(clock, "hour"),
     ]
 
@@ -75,7 +81,7 @@ def overview_sheets(overview: Overview) -> list[Sheet]:
             table.assign(Rate=table["conversions"] / table["touches"]).rename(
                 columns={key: key.capitalize(), **_HEADERS}
             ),
-            {"Rate": "{:.2%}"},
+            {"Rate": "{:.2%}", "Hour": _CLOCK},
         )
         for key, table in tables.items()
     ]
@@ -84,7 +90,7 @@ def overview_sheets(overview: Overview) -> list[Sheet]:
 def journey_chart(touches: pd.DataFrame) -> Chart:
     """One user's rows of `find_touches`, in order."""
     channels = list(dict.fromkeys(touches["channel"]))
-    figure = new_figure("Touch", "", height=150 + 35 * len(channels))
+    figure = new_figure("Touch", "Channel", height=150 + 35 * len(channels))
     level = pd.Index(channels).get_indexer(touches["channel"].astype("str"))
     placed = touches.assign(level=level)
     for _, session in placed.groupby("session"):
@@ -105,7 +111,7 @@ def journey_chart(touches: pd.DataFrame) -> Chart:
             marker={"color": colour, "symbol": symbol, "size": size},
         )
     figure.update_xaxes(tickformat="d", dtick=1 + len(touches) // 15)
-    figure.update_yaxes(tickvals=list(range(len(channels))), ticktext=list(map(label, channels)))
+    name_rows(figure, channels)
     reading = (
         f"{count(len(touches), 'touch', 'touches')} in "
         f"{count(touches['session'].nunique(), 'session')}. A line joins one session's touches."
@@ -115,29 +121,44 @@ def journey_chart(touches: pd.DataFrame) -> Chart:
 
 def journey_sheet(design: pd.DataFrame) -> Sheet:
     """One user's rows of the design matrix."""
+    terms = design.drop(columns=["user_id", "time", "group", "Conv"])
+    known = pd.DataFrame(
+        {
+            "Time": design["time"].dt.strftime("%d %b, %H:%M"),
+            "Group": design["group"].astype("str"),
+            **{term_label(term): values.map(number) for term, values in terms.items()},
+            "Converts": design["Conv"].map(yes_or_no),
+        }
+    )
+    known.index = pd.Index([f"Touch {place}" for place in range(1, len(design) + 1)])
     return Sheet(
-        "Its rows in the design matrix",
-        design.drop(columns="user_id").astype({"group": "str"}),
-        reading="I is this touch's channel; X and Y count touches earlier in this session and in "
-        "earlier ones. SN is the session, and IST the hours since the last. OCWS and OCPS count "
-        "pages the same way, and CPS earlier conversions. TV is spots in the last 30 minutes.",
+        "What a model knows at each touch",
+        known.T.reset_index(names="Term"),
+        reading="These are the journey's rows in the design matrix. All but the outcome was known "
+        "before the touch. Time since the last session is in hours.",
+        export=design.drop(columns="user_id").astype({"group": "str"}),
     )
 
 
+def _bars(key: str, y_title: str, y_format: str = "") -> go.Figure:
+    figure = new_figure(key.capitalize(), y_title, y_format=y_format, height=320)
+    return figure.update_xaxes(type="category", dtick=3 if key == "hour" else 1)
+
+
 def _volume(table: pd.DataFrame, key: str, reading: str) -> Chart:
-    figure = new_figure("", "Touches", height=320)
+    figure = _bars(key, "Touches")
     figure.add_bar(x=table[key].map(label), y=table["touches"], marker_color=BLUE, name="")
-    return Chart(f"Touches by {key}", reading, figure.update_xaxes(type="category"))
+    return Chart(f"Touches by {key}", reading, figure)
 
 
 def _rate(table: pd.DataFrame, key: str) -> Chart:
     rate = table["conversions"] / table["touches"]
     low, high = wilson(table["conversions"], table["touches"])
-    figure = new_figure("", "Touches that convert", y_format=".1%", height=320)
-    spread = {"array": high - rate, "arrayminus": rate - low, "color": GREY, "thickness": 1}
+    figure = _bars(key, "Touches that convert", ".1%")
+    spread = whiskers(rate, low, high) | {"color": GREY}
     figure.add_bar(x=table[key].map(label), y=rate, error_y=spread, marker_color=GREEN, name="")
     reading = "Lines show 95% intervals."
     if len(known := rate[table["conversions"] >= _ENOUGH_CONVERSIONS]):
         reading = f"Highest: {table.loc[known.idxmax(), key]}, at {percent(known.max())}. {reading}"
         figure.update_yaxes(range=[0, 1.1 * high[known.index].max()])
-    return Chart(f"Conversion rate by {key}", reading, figure.update_xaxes(type="category"))
+    return Chart(f"Conversion rate by {key}", reading, figure)

@@ -7,8 +7,18 @@ from core.journeys.result import JourneyResult
 from core.learning.decisions import decide
 from core.learning.optimum import Optimum
 from core.wording import count, percent
-from dashboard.charts.blocks import Answer, Sheet, Stat
+from dashboard.charts.blocks import Answer, Formats, Sheet, Stat
 from dashboard.charts.learning import Words
+
+_BID_HEADERS = {
+    "user_id": "User",
+    "channel": "Channel",
+    "group": "Group",
+    "probability": "Chance of converting",
+    "bid": "Bid",
+    "highest_bid": "Highest bid",
+    "highest_bid_per_1000_impressions": "Highest bid per 1,000 impressions",
+}
 
 
 def untracked_sheet(result: JourneyResult, optimum: Optimum, words: Words) -> Sheet:
@@ -27,7 +37,7 @@ def untracked_sheet(result: JourneyResult, optimum: Optimum, words: Words) -> Sh
     )
 
 
-def bids_sheet(bids: pd.DataFrame, optimum: Optimum, words: Words) -> Sheet:
+def bids_sheet(bids: pd.DataFrame, optimum: Optimum, words: Words, one_user_in: int) -> Sheet:
     reading = (
         f"Bid for {bids['bid'].sum():,} of {count(len(bids), 'user')} "
         f"({percent(bids['bid'].mean())}). The highest bid is the chance of converting times the "
@@ -35,9 +45,17 @@ def bids_sheet(bids: pd.DataFrame, optimum: Optimum, words: Words) -> Sheet:
     )
     if not optimum.size:
         reading += f" At these costs the best policy is {words.policy(optimum.decision.baseline)}."
-    money = [name for name in bids if name.startswith("highest_bid")]
-    title, amounts = "Bids for each user's next visit", dict.fromkeys(money, words.money)
-    return Sheet(title, bids, {"probability": "{:.2%}", **amounts}, reading)
+    if one_user_in > 1:
+        reading += (
+            f" This covers the sample of one user in {one_user_in:,}. The command "
+            '"campaignlens journeys" writes everyone\'s bids.'
+        )
+    shown = bids.rename(columns=_BID_HEADERS)
+    formats: Formats = {
+        "Chance of converting": "{:.2%}",
+        **{name: words.money for name in shown if name.startswith("Highest bid")},
+    }
+    return Sheet("Bids for each user's next visit", shown, formats, reading, export=bids)
 
 
 def drift_answer(drift: Drift, words: Words) -> Answer:

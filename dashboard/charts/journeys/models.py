@@ -1,5 +1,7 @@
 """What the journey models found, and how well they predict."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -8,14 +10,15 @@ from core.journeys.result import Fit, JourneyResult
 from core.journeys.settings import MODEL_NAMES, JourneySettings
 from core.journeys.terms import INTERCEPT
 from core.learning.decisions import BAND_FLOORS
-from core.wording import count
+from core.wording import count, percent
 from dashboard.charts.blocks import Answer, Chart, Sheet, Stat
 from dashboard.charts.learning import Words
-from dashboard.charts.posterior import density_figure, forest_plot
-from dashboard.charts.ranking import Curve, outcome_histogram, roc_figure
+from dashboard.charts.posterior import clear_terms, coefficient_sheet, density_figure, forest_plot
+from dashboard.charts.ranking import Line, outcome_histogram, roc_figure
 from dashboard.charts.style import MODEL_COLOURS
 
 _BANDS_PER_BAR = 8
+_SPREADS = {"intercept_sd": "Spread of the baseline", "slope_sd": "Spread of the effects"}
 
 
 def journey_words(settings: JourneySettings) -> Words:
@@ -66,11 +69,11 @@ def effects_chart(result: JourneyResult, size: int) -> Chart:
     rows = _sound_coefficients(result, size, "effect")
     rows = per_step(rows[rows["term"] != INTERCEPT])
     reading = (
-        f"How each term multiplies the odds of converting, with its 95% interval. Channels are "
+        f"{clear_terms(rows)} The lines are 95% intervals. Channels are "
         f"compared with {result.terms.reference}. Pages and time are for a doubling."
     )
-    labels = {term: term_label(term) for term in result.terms.names}
-    return Chart("What goes with converting", reading, forest_plot(rows, MODEL_NAMES, labels))
+    figure = forest_plot(rows, MODEL_NAMES, _labels(rows))
+    return Chart("What goes with converting", reading, figure)
 
 
 def effects_sheet(result: JourneyResult, fit: Fit) -> Sheet:
@@ -105,7 +108,7 @@ def group_charts(result: JourneyResult, size: int) -> list[Chart]:
     reading += f" Groups are by {result.grouped_by or 'time: day is 06:00 to 17:59'}."
     if len(slopes) and differing.empty:
         reading += " No term's effect clearly differs between them."
-    labels = {row.term: f"{term_label(row.column)} ({row.group})" for row in rows.itertuples()}
+    labels = _labels(rows)
     charts = [
         Chart("Each group against the average", reading, forest_plot(offsets, MODEL_NAMES, labels))
     ]
@@ -116,14 +119,21 @@ def group_charts(result: JourneyResult, size: int) -> list[Chart]:
     return charts
 
 
+def all_coefficients(result: JourneyResult, size: int) -> Sheet:
+    rows = result.coefficients(size)
+    sheet = coefficient_sheet(rows, MODEL_NAMES, _labels(rows))
+    return replace(sheet, reading=f"{sheet.reading} Pages and time count as log(1 + x).")
+
+
 def roc_chart(result: JourneyResult, size: int) -> Chart:
-    curves = [
-        Curve(MODEL_NAMES[point.model], MODEL_COLOURS[point.model], *point.scored.tally().roc())
-        for point in (fit.point for fit in result.fits_at(size))
-        if point.scored
-    ]
-    reading = "The nearer the top left, the more conversions are reached for the same waste."
-    return Chart("ROC curves", reading, roc_figure(curves, "conversions", "other touches"))
+    scored = {fit.point.model: s for fit in result.fits_at(size) if (s := fit.point.scored)}
+    lines = [Line(MODEL_NAMES[m], MODEL_COLOURS[m], *s.tally().roc()) for m, s in scored.items()]
+    best = max(scored, key=lambda model: scored[model].auc)
+    reading = (
+        f"{MODEL_NAMES[best]} has the most area beneath it: {scored[best].auc:.3f}. The nearer the "
+        "top left, the more conversions are reached for the same waste."
+    )
+    return Chart("ROC curves", reading, roc_figure(lines, "conversions", "other touches"))
 
 
 def scores_chart(fit: Fit) -> Chart:
@@ -138,7 +148,11 @@ def scores_chart(fit: Fit) -> Chart:
     figure = outcome_histogram(_log_odds(middles[bars]), counts, "Predicted chance of converting")
     ticks = np.array([0.0001, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 0.5, 0.9])
     figure.update_xaxes(tickvals=_log_odds(ticks), ticktext=[f"{100 * t:g}%" for t in ticks])
-    reading = f"{MODEL_NAMES[fit.point.model]}. The less these overlap, the better."
+    shared = np.minimum(yes / yes.sum(), no / no.sum()).sum()
+    reading = (
+        f"{MODEL_NAMES[fit.point.model]}: the two outcomes' scores overlap by "
+        f"{percent(shared, 0)}. The less they overlap, the better."
+    )
     return Chart("Scores on the test data", reading, figure.update_layout(hovermode=False))
 
 
@@ -166,6 +180,15 @@ def density_model(result: JourneyResult, wanted: str) -> str | None:
 def density_term(result: JourneyResult) -> str:
     """The paper's figure 2 follows these two."""
     return "OCPS" if "OCPS" in result.terms.columns else INTERCEPT
+
+
+def _labels(coefficients: pd.DataFrame) -> dict[str, str]:
+    return {
+        row.term: _SPREADS[row.term]
+        if row.kind == "spread"
+        else term_label(row.column) + (f" ({row.group})" if row.kind == "group" else "")
+        for row in coefficients.itertuples()
+    }
 
 
 def _sound_coefficients(result: JourneyResult, size: int, kind: str) -> pd.DataFrame:

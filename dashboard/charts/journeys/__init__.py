@@ -1,0 +1,1 @@
+"""The journey study's answers, charts and tables."""

@@ -1,0 +1,127 @@
+"""The parts of the journeys' result pages: the curve so far, densities, bids and drift."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+import streamlit as st
+
+from core.files.clickstream import EVENTS
+from core.files.table import Source
+from core.journeys.bids import known_channel, user_bids
+from core.journeys.drift import Drift, check_drift
+from core.journeys.effects import term_label
+from core.journeys.job import JOB
+from core.journeys.result import JourneyResult
+from core.journeys.saved_model import SavedModel
+from core.journeys.settings import MODEL_NAMES, JourneySettings
+from core.journeys.touches import TV_SPOTS
+from core.learning.curve import Point
+from core.learning.optimum import Optimum
+from core.runs.run import Run
+from core.wording import day
+from dashboard.charts.journeys.models import (
+    density_chart,
+    density_model,
+    density_term,
+    journey_words,
+)
+from dashboard.charts.journeys.use import bids_sheet, drift_answer
+from dashboard.charts.learning import curve_charts
+from dashboard.components.page import show, show_in_pairs
+from dashboard.components.reading import KEPT_SECONDS, tables_of
+from dashboard.components.runs import Finished
+from dashboard.components.text import plain
+from dashboard.components.upload import upload_tables
+
+type JourneyRun = Finished[JourneySettings, JourneyResult]
+
+
+def show_points_so_far(run: Run) -> None:
+    """While a first result is awaited. A run that is being extended goes on showing its last."""
+    points = run.checkpoints.finished(Point) if run.revision is None else []
+    if points:
+        settings = run.settings()
+        show_in_pairs(curve_charts(points, settings.costs, journey_words(settings))[:2])
+
+
+def choose_model(finished: JourneyRun, optimum: Optimum) -> None:
+    curve = finished.result.curve
+    if others := [model for model in curve.sound_models if model != curve.best_model]:
+        st.selectbox(
+            "Model",
+            [curve.best_model, *others],
+            format_func=lambda name: MODEL_NAMES[name] + " (recommended)" * (name not in others),
+            help="The recommended model is the simplest of those that best predict training "
+            "journeys that they haven't seen. The test data plays no part in that choice.",
+            **finished.tied_to("use_model", optimum.model),
+        )
+
+
+def show_density(result: JourneyResult, optimum: Optimum) -> None:
+    if model := density_model(result, optimum.model):
+        names = result.terms.names
+        first = names.index(density_term(result))
+        term = st.selectbox("Effect to follow", names, first, term_label, width=400)
+        show(density_chart(result, model, term))
+
+
+def offer_next_size(finished: JourneyRun) -> None:
+    result = finished.result
+    larger = min(2 * result.sizes[-1], result.training_journeys)
+    if larger == result.sizes[-1]:
+        st.caption("The largest sample is the whole training half. More takes a longer log.")
+    elif st.button(
+        f"Also measure {larger:,} journeys",
+        icon=":material/add:",
+        disabled=finished.run.status.active,
+        help="Only the new size is fitted.",
+    ):
+        more = {"sizes": (*result.sizes, larger), "stop_early": False}
+        finished.revise(finished.settings.model_copy(update=more))
+
+
+def show_bids(finished: JourneyRun, optimum: Optimum) -> None:
+    result, settings = finished.result, finished.settings
+    terms, channel = result.terms, known_channel(result.terms, settings.bid_channel)
+    left, right = st.columns(2)
+    kept = finished.tied_to("bid_channel", channel)
+    left.selectbox("The next visit comes through", terms.channels, **kept)
+    group = right.selectbox(
+        "And falls in the group", terms.groups, None, placeholder="Of the user's latest visit"
+    )
+    identity = repr((finished.key, optimum.model, optimum.measured.costs, channel, group))
+    bids = _bids(identity, result, settings, optimum, group)
+    show(bids_sheet(bids, optimum, journey_words(settings), result.one_user_in))
+
+
+@st.cache_resource(max_entries=2, ttl=KEPT_SECONDS, show_spinner="Scoring the users")
+def _bids(
+    identity: str,
+    _result: JourneyResult,
+    _settings: JourneySettings,
+    _optimum: Optimum,
+    group: str | None,
+) -> pd.DataFrame:
+    return user_bids(_result, _settings, _optimum, group)
+
+
+def show_drift(finished: JourneyRun, optimum: Optimum) -> None:
+    model = SavedModel.of(finished.result, finished.settings, optimum)
+    st.markdown(
+        plain(
+            f"Add a log that runs past {day(model.trained_until)}, to see whether the model "
+            "still works. Earlier rows in it serve as the visitors' history."
+        )
+    )
+    schemas = (EVENTS, TV_SPOTS) if "TV" in model.terms.columns else (EVENTS,)
+    files = upload_tables(schemas, f"newer {finished.run.id}")
+    for source in files.sources.values():
+        finished.run.note_upload(source)
+    if files.ready:
+        identity = repr((finished.key, optimum.model, model.settings.costs, files.sources))
+        show(drift_answer(_drift(identity, model, files.sources), journey_words(finished.settings)))
+
+
+@st.cache_resource(max_entries=4, ttl=KEPT_SECONDS, show_spinner="Scoring the newer visits")
+def _drift(identity: str, _model: SavedModel, _sources: Mapping[str, Source]) -> Drift:
+    return check_drift(_model, tables_of(JOB, _sources))

@@ -1,0 +1,51 @@
+"""Named sets of assumptions: saving one, seeing them side by side, and going back to one."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+import streamlit as st
+
+from core.storage import Shelf
+from dashboard.charts.blocks import Sheet
+from dashboard.components.page import show
+
+_NOW = "As set now"
+
+
+class Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+def show_scenarios[T: Named](
+    shelf: Shelf,
+    current: Callable[[str], T],
+    side_by_side: Callable[[list[T]], Sheet],
+    restore: Callable[[T], None],
+) -> None:
+    """`current` makes a scenario of what the page's controls say, under a name."""
+    now = current(_NOW)
+    with (
+        st.form("scenario", clear_on_submit=True, border=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        name = st.text_input("Name this scenario", max_chars=60, width=300).strip()
+        saving = st.form_submit_button("Save scenario", icon=":material/bookmark_add:")
+    saved = {scenario.name: scenario for scenario in shelf.values(type(now))}
+    if saving and name in ("", _NOW, *saved):
+        st.warning("Give the scenario a name that no other has.")
+    elif saving:
+        saved[name] = current(name)
+        shelf.put(name, saved[name])
+    if not saved:
+        st.caption("Save these assumptions, then move the sliders, to see the two side by side.")
+        return
+    show(side_by_side([now, *saved.values()]))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        chosen = st.selectbox("Saved scenario", list(saved), width=300)
+        if st.button("Open scenario", icon=":material/open_in_new:"):
+            restore(saved[chosen])
+            st.rerun()
+        if st.button("Delete scenario", icon=":material/delete:"):
+            shelf.remove(chosen)
+            st.rerun()

@@ -1,0 +1,32 @@
+"""Tables on a page: a short one whole, with its text wrapped, and a long one in a grid."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from dashboard.charts.blocks import Sheet, yes_or_no
+from dashboard.components.text import plain
+
+_MOST_WHOLE_ROWS, _MOST_WHOLE_COLUMNS = 30, 13
+_ROWS_SHOWN, _CELLS_SHOWN = 1000, 50_000
+
+
+def show_table(sheet: Sheet) -> int:
+    """Give how many rows were drawn. Numbers are styled, not made text, so they align and sort."""
+    rows = min(_ROWS_SHOWN, _CELLS_SHOWN // max(len(sheet.frame.columns), 1))
+    frame, forms = sheet.frame.head(rows).reset_index(drop=True), sheet.formatters()
+    for name in frame.select_dtypes("bool"):
+        frame[name], forms[name] = frame[name].map(yes_or_no, na_action="ignore"), str
+    if len(frame) <= _MOST_WHOLE_ROWS and len(frame.columns) <= _MOST_WHOLE_COLUMNS:
+        escaped = {plain(name): _escaping(form) for name, form in forms.items()}
+        styled = frame.rename(columns=plain).style.format(escaped, na_rep="")
+        st.table(styled, border="horizontal", hide_index=True, alt=sheet.title)
+    else:
+        styled = frame.style.format(forms, na_rep="")
+        st.dataframe(styled, hide_index=True, placeholder="", alt=sheet.title)
+    return len(frame)
+
+
+def _escaping(form: Callable[[Any], str]) -> Callable[[Any], str]:
+    return lambda value: plain(form(value))

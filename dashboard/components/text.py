@@ -1,0 +1,39 @@
+"""Text and messages on a page. Users' text stays as they typed it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from core.errors import InputError
+
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+# Streamlit finds links, icons and arrows after Markdown's escapes are gone. An invisible
+# word joiner after their first character keeps them as typed.
+_SHORTHAND = re.compile(r"(:(?=[a-z]|\\[/+-])|www(?=\\\.)|@|[-<>](?=\\[-=>]))", re.IGNORECASE)
+
+
+def plain(text: object) -> str:
+    """Text for a label or `st.markdown`, to be shown just as it is."""
+    escaped = _PUNCTUATION.sub(r"\\\g<0>", " ".join(str(text).split()))
+    return _SHORTHAND.sub("\\1\u2060", escaped)
+
+
+def show_notes(notes: Iterable[str]) -> None:
+    """What the study did that the user should know of."""
+    if lines := [plain(note) for note in notes]:
+        st.info("\n\n".join(lines), icon=":material/info:")
+
+
+def show_problems(problems: Iterable[object]) -> None:
+    st.error("\n\n".join(map(plain, problems)), icon=":material/error:")
+
+
+@contextmanager
+def problems_shown() -> Iterator[None]:
+    """Show an InputError as a message, and go on with the page after the block."""
+    try:
+        yield
+    except InputError as error:
+        show_problems(error.problems)
