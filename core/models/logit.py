@@ -20,8 +20,8 @@ from core.models.logit_density import log_density, unpack
 from core.models.logit_likelihood import tiled
 from core.models.logit_posterior import LogitPosterior
 from core.models.logit_whitening import whiten
-from core.models.posterior import Health, pooled, thinned
-from core.models.sampler import Draws, Effort, sample, summarise
+from core.models.posterior import Health, coefficient_table, pooled, thinned
+from core.models.sampler import Draws, Effort, sample
 from core.progress import SILENT, Progress
 from core.values import Floats
 
@@ -32,7 +32,7 @@ _DRAWS_KEPT = 400
 
 @dataclass(frozen=True)
 class LogitFit:
-    """`coefficients` is the table of `summarise`, with each row's `kind`, `column` and `group`.
+    """`coefficients` is a `coefficient_table`, with each row's `kind`, `column` and `group`.
 
     The kinds are "effect" (beta), "group" (delta) and "spread".
     """
@@ -76,7 +76,8 @@ def fit_logit(
     rows += [(f"{t}[{group}]", "group", t, group) for group in groups for t in terms[:varying]]
     rows += [(name, "spread", "", "") for name in SPREAD_PRIORS[structure]]
     names, kind, column, group = map(list, zip(*rows, strict=True))
-    table = summarise(names, reported(fit.draws)).assign(kind=kind, column=column, group=group)
+    table = coefficient_table(names, pooled(reported(fit.draws)), fit.ess, fit.rhat)
+    table = table.assign(kind=kind, column=column, group=group)
     kept = thinned(pooled(coefficients(fit.draws)), _DRAWS_KEPT)
     return LogitFit(LogitPosterior(kept), table, fit.health)
 

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from typing import Literal, Self
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
 
 from core.values import Floats, Ints
 
@@ -63,6 +63,8 @@ class LogitData:
 
 def distinct_rows(design: Floats, group: Ints) -> tuple[Ints, Ints]:
     """The position of each distinct row's first copy, and which of those every row equals."""
-    columns = pd.DataFrame(design, copy=False).assign(group=group)
-    copy_of = columns.groupby(list(columns), sort=False).ngroup().to_numpy()
+    rows = np.ascontiguousarray(np.column_stack([design, group]))
+    as_bytes = pa.binary(rows.shape[1] * rows.itemsize)
+    whole = pa.Array.from_buffers(as_bytes, len(rows), [None, pa.py_buffer(rows)])
+    copy_of = whole.dictionary_encode().indices.to_numpy().astype(np.int64)
     return np.unique(copy_of, return_index=True)[1], copy_of

@@ -47,9 +47,14 @@ class Effort:
 
 @dataclass(frozen=True)
 class Sample:
-    """The last attempt's draws. `seconds` is the time of all attempts."""
+    """The last attempt's draws, with each monitored quantity's `ess` and `rhat`.
+
+    `seconds` is the time of all attempts.
+    """
 
     draws: Draws
+    ess: Floats
+    rhat: Floats
     health: Health
     seconds: float
 
@@ -81,9 +86,18 @@ def sample(
         label = stage if attempt == 1 else f"{stage}, for longer"
         attempt_seed = int(np.random.SeedSequence([seed % 2**64, attempt]).generate_state(1)[0])
         draws, divergences = _run(model, effort, attempt_seed, cores, this_attempt, label)
-        health = _health(monitored(draws), divergences, attempt)
+        chains = monitored(draws)
+        ess, rhat = _ess(chains), _rhat(chains)
+        health = Health(
+            rhat=rhat.max(),
+            ess=ess.min(),
+            tail_ess=array_stats.ess(chains, 0, 1, method="tail", prob=(0.05, 0.95)).min(),
+            divergences=divergences,
+            draws=chains.shape[0] * chains.shape[1],
+            attempts=attempt,
+        )
         if health.converged or attempt >= effort.attempts:
-            return Sample(draws, health, time.perf_counter() - started)
+            return Sample(draws, ess, rhat, health, time.perf_counter() - started)
         del draws  # so that two attempts never fill memory together
         effort, attempt = effort.after(health), attempt + 1
 
@@ -129,17 +143,6 @@ def _run(
             raise
     draws = {str(name): values.to_numpy() for name, values in trace.posterior.data_vars.items()}
     return draws, int(trace.sample_stats["diverging"].sum())
-
-
-def _health(chains: Floats, divergences: int, attempt: int) -> Health:
-    return Health(
-        rhat=_rhat(chains).max(),
-        ess=_ess(chains).min(),
-        tail_ess=array_stats.ess(chains, 0, 1, method="tail", prob=(0.05, 0.95)).min(),
-        divergences=divergences,
-        draws=chains.shape[0] * chains.shape[1],
-        attempts=attempt,
-    )
 
 
 def _ess(chains: Floats) -> Floats:

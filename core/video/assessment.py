@@ -56,7 +56,7 @@ class Training:
 
     def fit(self, model: str, settings: VideoSettings, progress: Progress, stage: str) -> Fit:
         panel = self.panel(model, settings.random_slopes)
-        effort = Effort(draws=settings.draws, tune=_TUNE)
+        effort = Effort(draws=settings.draws, tune=_TUNE, near_normal=True)
         return fit_panel(panel, effort, settings.seed, progress, stage)
 
     def predict(self, posterior: Posterior, rows: Flags) -> Floats:

@@ -8,6 +8,7 @@ from itertools import count
 import numpy as np
 from nutpie.compiled_pyfunc import from_pyfunc
 from scipy.special import ndtri
+from threadpoolctl import threadpool_limits
 
 from core.models.posterior import Health
 from core.models.sampler import Effort, sample
@@ -39,7 +40,9 @@ class Fit:
 def fit_panel(
     panel: Panel, effort: Effort, seed: int, progress: Progress = SILENT, stage: str = "Sampling"
 ) -> Fit:
-    density = Density(panel)
+    # BLAS threads keep spinning after their work, on the cores that the chains are about to need.
+    with threadpool_limits(1, "blas"):
+        density = Density(panel)
     recorder = _Recorder(density, effort)
     model = from_pyfunc(
         density.size,
