@@ -1,6 +1,8 @@
 """What the worker, the command line and the dashboard need to know of each of the three jobs."""
 
+import os
 from collections.abc import Callable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -57,15 +59,22 @@ class Job[S: StudySettings, R]:
     summarise: Callable[[R, S], Mapping[str, str]]
     write_outputs: Callable[[R, S, Path], None]
     settle: Callable[[S, R], S] = lambda settings, _: settings
-    adapt: Callable[[str, Source, Mapping[str, Table]], Source] = lambda _, source, __: source
+    adapt: Callable[[str, Source, Mapping[str, Future[Table]]], Source] = lambda _, source, __: (
+        source
+    )
 
     def load_tables(self, sources: Mapping[str, Source]) -> dict[str, Table]:
-        """Read each source by the schema of its name."""
-        tables: dict[str, Table] = {}
-        for schema in self.schemas:
-            if source := sources.get(schema.name):
-                tables[schema.name] = load_table(self.adapt(schema.name, source, tables), schema)
-        return tables
+        """Read each source by the schema of its name, side by side."""
+
+        def load(schema: Schema, earlier: Mapping[str, Future[Table]]) -> Table:
+            return load_table(self.adapt(schema.name, sources[schema.name], earlier), schema)
+
+        tables: dict[str, Future[Table]] = {}
+        with ThreadPoolExecutor(os.cpu_count()) as cores:
+            for schema in self.schemas:
+                if schema.name in sources:
+                    tables[schema.name] = cores.submit(load, schema, dict(tables))
+        return {name: table.result() for name, table in tables.items()}
 
     def example(self, name: str) -> Example[S]:
         for example in self.examples:

@@ -1,7 +1,7 @@
 """Cases and prospects from a gift log, with or without a contact log."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -38,11 +38,7 @@ class _Describer:
 
 
 def prepare_logs(tables: Mapping[str, Table], settings: DonorSettings) -> Prepared:
-    logs = join_logs(tables, settings.window)
-    nobody = np.zeros(0, dtype=np.int64)
-    attributes = Attributes(settings, reserved=logs.history.features(nobody, nobody).columns)
-    describer = _Describer(logs.history, _supplied(logs, attributes))
-    attributes.check_named_columns()
+    logs, attributes, describer = _read(tables, settings)
     by_contact = "contacts" in tables
     rows = _contacts(logs) if by_contact else _snapshots(logs, settings.window)
     values = describer.values(rows["donor"].to_numpy(), rows["day"].to_numpy())
@@ -50,19 +46,9 @@ def prepare_logs(tables: Mapping[str, Table], settings: DonorSettings) -> Prepar
     major = (values[known.LARGEST_GIFT] >= settings.major_gift).to_numpy()
     rows = rows.assign(date=to_dates(rows["day"]), segment=segments(values))
     rows["amount"] = rows["amount"].clip(upper=settings.major_gift)
-    accounted, notes = dict(logs.tables), list(logs.notes)
+    accounted = dict(logs.tables)
     if by_contact:
         accounted["contacts"] = _account_for(logs, rows.index[major])
-    else:
-        notes.append(
-            "There is no contact log, so a score means likely to give in the next "
-            f"{settings.window} days, mailed or not."
-        )
-    if (logs.history.gifts["day"] > logs.last_day).any():
-        notes.append(
-            f"The gift log is taken to end on {to_dates(logs.last_day).item():%d %B %Y}: only a "
-            "few gifts are dated later, after a long gap. Check their dates."
-        )
     cases = Cases(
         rows[~major].drop(columns="day").reset_index(drop=True),
         values[~major].reset_index(drop=True),
@@ -76,8 +62,38 @@ def prepare_logs(tables: Mapping[str, Table], settings: DonorSettings) -> Prepar
         attributes.headers,
         attributes.unused,
         logs.history,
-        tuple(notes),
+        logs.notes,
     )
+
+
+def prospects_of_logs(
+    tables: Mapping[str, Table], settings: DonorSettings
+) -> tuple[Prospects, Logs]:
+    """All that a saved model needs, without the past cases that fitting does."""
+    logs, _, describer = _read(tables, settings)
+    return _prospects(logs, describer, settings), logs
+
+
+def _read(
+    tables: Mapping[str, Table], settings: DonorSettings
+) -> tuple[Logs, Attributes, _Describer]:
+    logs = join_logs(tables, settings.window)
+    nobody = np.zeros(0, dtype=np.int64)
+    attributes = Attributes(settings, reserved=logs.history.features(nobody, nobody).columns)
+    describer = _Describer(logs.history, _supplied(logs, attributes))
+    attributes.check_named_columns()
+    notes = list(logs.notes)
+    if "contacts" not in tables:
+        notes.append(
+            "There is no contact log, so a score means likely to give in the next "
+            f"{settings.window} days, mailed or not."
+        )
+    if (logs.history.gifts["day"] > logs.last_day).any():
+        notes.append(
+            f"The gift log is taken to end on {to_dates(logs.last_day).item():%d %B %Y}: only a "
+            "few gifts are dated later, after a long gap. Check their dates."
+        )
+    return replace(logs, notes=tuple(notes)), attributes, describer
 
 
 def _supplied(logs: Logs, attributes: Attributes) -> pd.DataFrame:
@@ -107,13 +123,10 @@ def _contacts(logs: Logs) -> pd.DataFrame:
 
 
 def _account_for(logs: Logs, to_major_donors: pd.Index) -> Table:
-    table = logs.tables["contacts"]
-
-    def closes() -> Ints:
-        return to_days(table.rows["date"]) + logs.history.window
-
-    table = table.without(closes() > logs.last_day, "Too recent to know the response", "date")
-    table = table.without(closes() < logs.first_day, "Before the gift log begins", "date")
+    table, window = logs.tables["contacts"], logs.history.window
+    earliest, latest = to_dates([logs.first_day - window, logs.last_day - window])
+    table = table.without(table.rows["date"] > latest, "Too recent to know the response", "date")
+    table = table.without(table.rows["date"] < earliest, "Before the gift log begins", "date")
     return table.without(table.rows.index.isin(to_major_donors), "Already a major donor")
 
 
@@ -146,17 +159,17 @@ def _prospects(logs: Logs, describer: _Describer, settings: DonorSettings) -> Pr
     donor = np.arange(len(logs.donor_ids))
     day = np.full(len(donor), mail_day)
     values = describer.values(donor, day)
-    gifts = history.gifts.groupby("donor")
+    gifts = history.gifts.groupby("donor")["amount"].agg(["last", "max", "mean"])
     donors = pd.DataFrame(
         {
             "donor_id": logs.donor_ids,
             "segment": segments(values),
-            "major": gifts["amount"].max().reindex(donor) >= settings.major_gift,
+            "major": gifts["max"].reindex(donor) >= settings.major_gift,
             "monthly": history.gives_monthly(donor, np.full(len(donor), logs.last_day + 1)),
             "last_gift_date": _latest(history.gifts),
-            "last_gift": gifts["amount"].last(),
-            "largest_gift": gifts["amount"].max(),
-            "average_gift": gifts["amount"].mean(),
+            "last_gift": gifts["last"],
+            "largest_gift": gifts["max"],
+            "average_gift": gifts["mean"],
         }
     )
     if len(history.contacts):
@@ -167,5 +180,5 @@ def _prospects(logs: Logs, describer: _Describer, settings: DonorSettings) -> Pr
 
 
 def _latest(events: pd.DataFrame) -> pd.Series:
-    days = events.groupby("donor")["day"].max()
-    return pd.Series(to_dates(days), days.index)
+    last = events[np.diff(events["donor"], append=-1) != 0]
+    return pd.Series(to_dates(last["day"]), last["donor"].to_numpy())

@@ -97,10 +97,8 @@ class History:
 
     def gives_monthly(self, donor: Ints, day: Ints) -> Flags:
         """A gift in each of the three months before `day`."""
-        months = (
-            self.gifts_between(donor, day - back - 31, day - back - 1)[0] for back in (0, 31, 62)
-        )
-        return np.all([gifts > 0 for gifts in months], axis=0)
+        cursors = [self._gifts.cursor(donor, day - back) for back in (93, 62, 31, 0)]
+        return (np.diff(cursors, axis=0) > 0).all(axis=0)
 
     def _block(self, donor: Ints, day: Ints) -> dict[str, np.ndarray]:
         features = self._giving(donor, day) | {SEASON: self._season(day)}

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from core.errors import InputError
+from core.files.text import among
 
 
 def check_ids_meet(
@@ -12,11 +13,11 @@ def check_ids_meet(
 
     `007` and `7` are different donors, unless that difference explains most of the strangers.
     """
-    twins = only_here[only_here.str.lstrip("0").isin(only_there.str.lstrip("0"))]
+    twins = only_here[among(only_here.str.lstrip("0"), only_there.str.lstrip("0"))]
     if len(twins) and 2 * len(twins) >= len(only_here):
         raise InputError(
-            f'{len(twins):,} of the ids in the {label}, such as "{twins.iloc[0]}", match your '
-            "donors only if leading zeros are ignored. Export both files with the ids as text."
+            f"{len(twins):,} of the ids in the {label} match your donors "
+            "only if leading zeros are ignored. Export both files with the ids as text."
         )
     if len(only_here) and not any_shared:
         raise InputError(f"No id in the {label} is among your donors. Check its donor id column.")
@@ -24,6 +25,6 @@ def check_ids_meet(
 
 def check_listed_ids(label: str, listed: pd.Series, donors: pd.Series) -> None:
     listed = listed.drop_duplicates()
-    known = listed.isin(donors)
+    known = among(listed, donors)
     if not known.all():
-        check_ids_meet(label, listed[~known], donors[~donors.isin(listed)], known.any())
+        check_ids_meet(label, listed[~known], donors[~among(donors, listed)], bool(known.any()))

@@ -64,11 +64,14 @@ def join_logs(given: Mapping[str, Table], window: int) -> Logs:
         contacts = contacts[~repeated]
 
     credited = credited_contacts(gifts, contacts, window)
-    answers = gifts.groupby(credited).agg(day=("day", "min"), amount=("amount", "sum"))
-    answers = answers.drop(NO_CONTACT, errors="ignore").reindex(range(len(contacts)))
+    answers = gifts[credited != NO_CONTACT].groupby(credited[credited != NO_CONTACT])
+    answered, brought_in = np.full(len(contacts), np.nan), np.zeros(len(contacts))
+    first_answers = answers["day"].min()
+    answered[first_answers.index] = first_answers
+    brought_in[first_answers.index] = answers["amount"].sum()
     history = History(
         gifts[["donor", "day", "amount"]].reset_index(drop=True),
-        contacts[["donor", "day"]].reset_index(drop=True).assign(answered=answers["day"]),
+        contacts[["donor", "day"]].reset_index(drop=True).assign(answered=answered),
         # Snapshots stand one window apart, so each covers a day less than a contact does.
         window if "contacts" in tables else window - 1,
     )
@@ -77,7 +80,7 @@ def join_logs(given: Mapping[str, Table], window: int) -> Logs:
         pd.Series(donor_ids),
         history,
         contacts.index.to_numpy(),
-        answers["amount"].fillna(0).to_numpy(),
+        brought_in,
         first_day,
         last_day,
         tables,
@@ -88,9 +91,9 @@ def join_logs(given: Mapping[str, Table], window: int) -> Logs:
 def _check_ids(donor_ids: pd.Series, codes: list[Ints]) -> None:
     gave, contacted, listed = (np.bincount(of, minlength=len(donor_ids)) > 0 for of in codes)
     for label, here in (("contact log", contacted), ("people file", listed)):
-        check_ids_meet(
-            label, donor_ids[here & ~gave], donor_ids[gave & ~here], bool((here & gave).any())
-        )
+        if (here & ~gave).any():
+            shared = bool((here & gave).any())
+            check_ids_meet(label, donor_ids[here & ~gave], donor_ids[gave & ~here], shared)
 
 
 def _dated_by_month(dates: pd.Series) -> bool:

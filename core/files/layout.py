@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from core.files.cells import Cells, Fetch, held, unique_headers
 from core.files.questions import quoted
 from core.files.table import listed
 from core.files.text import as_mask, matches
-from core.values import Flags
+from core.values import Flags, Ints
 
 TOP_ROWS = 100
 _FOOT_ROWS = 50
@@ -69,20 +70,21 @@ def laid_out(columns: list[pa.Array], header: int, faults: Mapping[str, Flags]) 
     names = [column[header].as_py() for column in columns]
     rows = np.arange(len(columns[0])) + 1
     counts = np.zeros(len(rows), dtype=np.int32)
-    # The first filled cell labels a row.
-    labels = pa.nulls(len(rows), pa.large_string())
     kept = []
     for place, column in enumerate(columns):
-        filled = as_mask(pc.not_equal(pc.ascii_trim_whitespace(column), ""))
-        if (filled & (counts == 0)).any():
-            labels = pc.coalesce(labels, pc.if_else(filled, column, None))
+        filled = _is_filled(column)
         counts += filled
         if filled[header:].any():
             kept.append(place)
 
-    places = np.arange(len(rows))
-    total = matches(labels, _TOTAL)
-    foot = _foot(labels, counts, total, len(kept), header)
+    places, end = np.arange(len(rows)), np.flatnonzero(counts)[-1] + 1
+    labels = partial(_labels, columns)
+    # A full row in mid-table is data, whatever it says.
+    suspect = np.flatnonzero((counts < len(kept)) | (places >= end - _FOOT_ROWS))
+    total = np.zeros(len(rows), dtype=bool)
+    total[suspect] = matches(labels(suspect), _TOTAL)
+    last = places[max(header, end - _FOOT_ROWS) + 1 : end]
+    foot = end - _footer_rows(labels(last).to_pylist(), counts[last], total[last], len(kept))
     reasons = {
         "Empty row": counts == 0,
         "Title above the column names": places < header,
@@ -92,11 +94,11 @@ def laid_out(columns: list[pa.Array], header: int, faults: Mapping[str, Flags]) 
         **faults,
     }
     # Blank lines at the end are no part of a table.
-    unclaimed = (places != header) & (places <= np.flatnonzero(counts)[-1])
+    unclaimed = (places != header) & (places < end)
     lists = []
     for reason, applies in reasons.items():
         gone = np.flatnonzero(applies & unclaimed)
-        lists.append(listed(rows[gone], reason, value=labels.take(gone).fill_null("").to_pylist()))
+        lists.append(listed(rows[gone], reason, value=labels(gone).fill_null("").to_pylist()))
         unclaimed &= ~applies
 
     headers = unique_headers(names)
@@ -108,6 +110,21 @@ def laid_out(columns: list[pa.Array], header: int, faults: Mapping[str, Flags]) 
     return Cells(found, pd.Index(rows[unclaimed]), pd.concat(lists, ignore_index=True))
 
 
+def _is_filled(column: pa.Array) -> Flags:
+    return as_mask(pc.and_not(pc.greater(pc.binary_length(column), 0), pc.ascii_is_space(column)))
+
+
+def _labels(columns: list[pa.Array], places: Ints) -> pa.Array:
+    """The first filled cell of some rows."""
+    labels = pa.nulls(len(places), pa.large_string())
+    for column in columns:
+        if not labels.null_count:
+            break
+        cells = column.take(places)
+        labels = pc.coalesce(labels, pc.if_else(_is_filled(cells), cells, None))
+    return labels
+
+
 def _selection(wanted: Flags) -> Callable[[pa.Array], pa.Array]:
     """Picks rows from a column, without a copy where they lie together."""
     places = np.flatnonzero(wanted)
@@ -116,16 +133,16 @@ def _selection(wanted: Flags) -> Callable[[pa.Array], pa.Array]:
     return lambda column: column.filter(wanted)
 
 
-def _foot(labels: pa.Array, counts: np.ndarray, total: Flags, width: int, header: int) -> int:
-    """Where the data ends. A last row that merely has blanks is still data."""
-    foot = np.flatnonzero(counts)[-1] + 1
-    for place in range(foot - 1, max(header, foot - _FOOT_ROWS), -1):
-        lone = counts[place] == 1 and width > 1
-        if total[place] or (lone and _PROSE.search(labels[place].as_py())):
-            foot = place
-        elif counts[place] and not lone:
+def _footer_rows(labels: list[str], counts: np.ndarray, total: Flags, width: int) -> int:
+    """How many of a table's last rows are no data. One that merely has blanks is still data."""
+    footer = 0
+    for back in range(1, len(labels) + 1):
+        lone = counts[-back] == 1 and width > 1
+        if total[-back] or (lone and _PROSE.search(labels[-back])):
+            footer = back
+        elif counts[-back] and not lone:
             break
-    return int(foot)
+    return footer
 
 
 def _equal_to_header(columns: list[pa.Array], header: int) -> Flags:

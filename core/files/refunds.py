@@ -8,6 +8,7 @@ from operator import attrgetter
 import pandas as pd
 
 from core.files.table import Table
+from core.files.text import among
 
 _HALF_CENT = 0.005
 _GIFTS_SEARCHED = 1000  # "Anonymous" can be the donor of a million
@@ -29,7 +30,7 @@ class _Entry:
 def net_of_refunds(table: Table) -> Table:
     """Take the rows marked `refund` off their gifts. Gifts marked `returned` go whole."""
     rows = table.rows
-    involved = rows[rows["donor_id"].isin(rows.loc[rows["refund"], "donor_id"])]
+    involved = rows[among(rows["donor_id"], rows.loc[rows["refund"], "donor_id"])]
     # A full order of the rows, so that the file's own order decides nothing.
     involved = involved.sort_values(["date", *involved.columns.drop("date")])
     labels = involved.reindex(columns=["gift_id", "campaign"]).astype("str").fillna("")

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import reduce
 
 import numpy as np
@@ -40,6 +41,12 @@ def distinct(cells: pa.Array) -> tuple[pa.Array, pa.Array]:
     """The distinct values, and each cell's place among them: `values.take(places)` is `cells`."""
     encoded = cells.dictionary_encode()
     return encoded.dictionary, encoded.indices
+
+
+def among(values: pd.Series, others: Iterable[str]) -> Flags:
+    """As `isin`, which takes seconds over a million `others`."""
+    known = pa.array(pd.Series(others, dtype="str"), pa.large_string())
+    return as_mask(pc.is_in(pa.array(values, pa.large_string()), known))
 
 
 def as_series(cells: pa.Array) -> pd.Series:
@@ -82,7 +89,10 @@ def parse_ids(cells: pa.Array) -> tuple[pd.Series, Flags]:
     """Ids as typed, and which of them a spreadsheet has rounded to the likes of 1.23457E+18."""
     ids = as_text(cells)
     ids = _unpointed(blank_where(ids, as_mask(pc.is_in(ids, _NO_ID))))
-    return as_series(ids), matches(ids, r"^\d([.,]\d+)?[Ee]\+\d\d$")
+    # The pattern is slow, so it meets only the few ids that could fit it.
+    rounded = as_mask(pc.equal(pc.binary_slice(ids.cast(pa.large_binary()), -3, -2), b"+"))
+    rounded[rounded] = matches(ids.filter(rounded), r"^\d([.,]\d+)?[Ee]\+\d\d$")
+    return as_series(ids), rounded
 
 
 def _unpointed(codes: pa.Array) -> pa.Array:
