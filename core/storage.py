@@ -7,19 +7,42 @@ says how to read it back. A field that is absent on disk takes its default.
 
 import dataclasses
 import hashlib
+import io
 import json
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, TypeAliasType, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 import pandas as pd
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
+
+from core.errors import InputError
+
+NEWER = "A newer Campaign Lens saved this. Upgrade to open it."
+
+
+class UnreadableError(InputError):
+    """What is stored is damaged, or a newer version wrote it."""
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Says why what is stored at `path` can't be read, and quotes none of it."""
+    try:
+        yield
+    except (OSError, ValueError, LookupError, TypeError, EOFError) as error:
+        # A later version may add a field and keep the format's number.
+        faults = error.errors() if isinstance(error, ValidationError) else []
+        if any(fault["type"] == "extra_forbidden" for fault in faults):
+            raise UnreadableError(NEWER) from None
+        message = f"{path} is damaged, so it can't be opened. Restore it or delete it."
+        raise UnreadableError(message) from None
 
 
 @contextmanager
@@ -28,9 +51,14 @@ def replacing(target: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
         draft = Path(scratch) / "new"
         yield draft
-        if target.is_dir():
-            target.rename(Path(scratch) / "old")
-        draft.replace(target)
+        put_in_place(draft, target)
+
+
+def put_in_place(draft: Path, target: Path) -> None:
+    """A folder that is in the way moves beside `draft`, to be removed with the scratch folder."""
+    if target.is_dir():
+        target.rename(draft.with_name(f"{draft.name}.old"))
+    draft.replace(target)
 
 
 def save(value: object, folder: Path) -> None:
@@ -41,7 +69,8 @@ def save(value: object, folder: Path) -> None:
 
 
 def load[T](kind: type[T], folder: Path) -> T:
-    return _read(kind, folder / "value")
+    with reading(folder):
+        return _read(kind, folder / "value")
 
 
 def _shape(kind: Any) -> tuple[Any, tuple[Any, ...]]:  # noqa: ANN401 - any annotation
@@ -67,7 +96,9 @@ def _write(value: Any, kind: Any, stem: Path) -> None:  # noqa: ANN401
     elif isinstance(value, pd.DataFrame):
         value.to_parquet(stem.with_suffix(".parquet"))
     elif isinstance(value, np.ndarray):
-        np.save(stem.with_suffix(".npy"), value, allow_pickle=False)
+        # Writing straight to a file, NumPy wouldn't say that a failure was a full disk.
+        np.save(content := io.BytesIO(), value, allow_pickle=False)
+        stem.with_suffix(".npy").write_bytes(content.getbuffer())
     elif isinstance(value, bytes):
         stem.with_suffix(".bin").write_bytes(value)
     elif dataclasses.is_dataclass(value):
@@ -137,7 +168,7 @@ class Checkpoints:
     """The finished pieces of a run, which a resumed or extended run doesn't compute again.
 
     A run's files never change, so a key need hold only the settings that shape its piece.
-    With no folder nothing is kept.
+    A damaged piece is computed again. With no folder nothing is kept.
     """
 
     folder: Path | None = None
@@ -146,15 +177,18 @@ class Checkpoints:
         if self.folder is None:
             return compute()
         shelf = Shelf(self.folder / kind.__name__)
-        piece = shelf.get(key, kind)
-        if piece is None:
-            piece = compute()
-            shelf.put(key, piece)
+        with suppress(UnreadableError):
+            if (piece := shelf.get(key, kind)) is not None:
+                return piece
+        piece = compute()
+        shelf.put(key, piece)
         return piece
 
     def finished[T](self, kind: type[T]) -> list[T]:
         """The pieces of one kind so far, for showing while the run goes on."""
-        return Shelf(self.folder / kind.__name__).values(kind) if self.folder else []
+        with suppress(UnreadableError):  # until the run reaches that piece
+            return Shelf(self.folder / kind.__name__).values(kind) if self.folder else []
+        return []
 
 
 NO_CHECKPOINTS = Checkpoints()

@@ -1,4 +1,5 @@
 import datetime as dt
+import traceback
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,3 +62,27 @@ def test_a_checkpoint_is_computed_once_for_each_key(tmp_path):
 
     assert [checkpoints.recall(key, Note, compute).figure for key in "aba"] == [1, 2, 1]
     assert {note.figure for note in checkpoints.finished(Note)} == {1, 2}
+
+
+def test_a_damaged_checkpoint_is_computed_again(tmp_path):
+    checkpoints = storage.Checkpoints(tmp_path)
+    checkpoints.recall("a", Leaf, lambda: Leaf(np.ones(1), None))
+    next(tmp_path.rglob("draws.npy")).write_bytes(b"")
+
+    assert checkpoints.finished(Leaf) == []
+    checkpoints.recall("a", Leaf, lambda: Leaf(np.zeros(1), None))
+    assert [leaf.draws.tolist() for leaf in checkpoints.finished(Leaf)] == [[0]]
+
+
+@pytest.mark.parametrize(
+    ("stored", "message"),
+    [
+        ('{"day": "Ann Smith"}', "is damaged"),
+        ('{"day": "2024-01-01", "figure": 1, "by": "Ann Smith"}', "newer Campaign Lens"),
+    ],
+)
+def test_what_cannot_be_read_says_why_and_quotes_nothing(tmp_path, stored, message):
+    (tmp_path / "value.json").write_text(stored)
+    with pytest.raises(storage.UnreadableError, match=message) as caught:
+        storage.load(Note, tmp_path)
+    assert "Ann Smith" not in "".join(traceback.format_exception(caught.value))

@@ -8,14 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
-from pydantic import ValidationError
 
 from core.files.export import to_csv
 from core.files.schema import Schema
 from core.files.table import Reading
 from core.files.text import key
 from core.home import home_folder
-from core.storage import Shelf, replacing
+from core.storage import Shelf, UnreadableError, replacing
 
 _NAME_CHARACTERS = 60  # of up to four bytes each, within a file system's 255
 
@@ -46,7 +45,7 @@ def remember(schema: Schema, headers: Iterable[str], reading: Reading) -> None:
 
 
 def recall(schema: Schema, headers: Iterable[str]) -> Reading | None:
-    with suppress(ValidationError):  # from a later version: the user chooses again
+    with suppress(UnreadableError):  # The user chooses again
         return _shelf().get(_layout(schema, headers), Reading)
     return None
 

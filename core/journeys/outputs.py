@@ -73,7 +73,9 @@ def write_drift(earlier: Path, tables: Mapping[str, Table], folder: Path) -> Dri
     """Check a newer log against the model in the folder that an earlier study wrote."""
     try:
         model = storage.load(SavedModel, earlier / _MODEL_FOLDER)
-    except (OSError, ValueError, TypeError, EOFError) as error:
+    except storage.UnreadableError as error:
+        if (earlier / _MODEL_FOLDER).is_dir():
+            raise
         message = f"{earlier} holds no saved model. Give the --out folder of an earlier study."
         raise InputError(message) from error
     drift = check_drift(model, tables)

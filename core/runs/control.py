@@ -1,5 +1,6 @@
 """Starting and stopping a run's worker process."""
 
+import os
 import subprocess
 import sys
 import threading
@@ -23,6 +24,11 @@ def launch(run: Run) -> None:
     with control_lock():
         if run.status.active:
             return
+        # Finished pieces would be mixed with pieces of other data.
+        if changed := run.changed_files():
+            problem = f"This run's copy of {changed[0].name} is damaged. Start a new run."
+            run.write_status(Status(state=State.FAILED, problems=(problem,)))
+            return
         # Its own session, so that the fit outlives a restart of the server.
         worker = subprocess.Popen(
             [sys.executable, "-P", "-m", "core.runs.worker", str(run.folder)],
@@ -30,6 +36,8 @@ def launch(run: Run) -> None:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
+            # What a killed worker leaves behind is then deleted with the run.
+            env=os.environ | {"TMPDIR": str(run.folder)},
         )
         assert worker.stdout
         with worker.stdout:
@@ -57,6 +65,7 @@ def cancel(run: Run) -> None:
             for process in [worker, *worker.children(recursive=True)]:
                 with suppress(psutil.NoSuchProcess):
                     process.kill()
-        with run.worker_lock():
+        # Even on a full disk, where the run then shows as interrupted.
+        with run.worker_lock(), suppress(OSError):
             if run.status.state != State.DONE:
                 run.write_status(Status(state=State.CANCELLED))

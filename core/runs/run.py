@@ -1,6 +1,8 @@
 """One saved run: a folder with a copy of the data, the settings, the status and the result."""
 
+import hashlib
 import json
+import shutil
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -11,14 +13,14 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from core import storage
-from core.errors import InputError
 from core.files.table import Source
 from core.job import Job, StudySettings
-from core.runs.jobs import job_named
+from core.runs.jobs import JOB_NAMES, job_named
 from core.values import Frozen
 
 FORMAT = 1
-_DAMAGED = "This run's folder is damaged, so it can't be opened. Delete it and run it again."
+DISK_FULL = "The disk is full. Free some space, then resume the run."
+_NO_ROOM_BYTES = 2**20
 
 
 class State(StrEnum):
@@ -65,13 +67,11 @@ class Run:
 
     @property
     def record(self) -> Record:
-        try:
+        with storage.reading(self.folder):
             stored = json.loads((self.folder / "run.json").read_bytes())
-            if stored["format"] > FORMAT:
-                raise InputError("A newer Campaign Lens saved this run. Upgrade to open it.")
+            if stored["format"] > FORMAT or stored["job"] not in JOB_NAMES:
+                raise storage.UnreadableError(storage.NEWER)
             return Record.model_validate(stored)
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise InputError(_DAMAGED) from error
 
     def write_record(self, record: Record) -> None:
         self._write("run.json", record)
@@ -90,6 +90,16 @@ class Run:
             table: source.model_copy(update={"paths": tuple(self.folder / p for p in source.paths)})
             for table, source in self.record.sources.items()
         }
+
+    def changed_files(self) -> list[Path]:
+        """The copies that are no longer what the run began with."""
+        hashes = self.record.hashes
+        return [
+            path
+            for table, source in self.sources.items()
+            for path, digest in zip(source.paths, hashes[table], strict=True)
+            if not path.is_file() or file_hash(path) != digest
+        ]
 
     @property
     def checkpoints(self) -> storage.Checkpoints:
@@ -110,8 +120,9 @@ class Run:
         try:
             status = Status.model_validate_json((self.folder / "status.json").read_bytes())
         except (OSError, ValidationError):
-            return Status(state=State.INTERRUPTED)
-        return Status(state=State.INTERRUPTED) if status.active and not alive else status
+            return self._interrupted()
+        lost_result = status.state == State.DONE and self.revision is None
+        return self._interrupted() if lost_result or (status.active and not alive) else status
 
     def write_status(self, status: Status) -> None:
         self._write("status.json", status)
@@ -121,17 +132,18 @@ class Run:
         """Changes whenever the result is replaced; None while there is none."""
         try:
             return (self.folder / "result" / "answer").stat().st_mtime_ns
-        except FileNotFoundError:
+        except OSError:
             return None
 
     def result(self) -> Any:  # noqa: ANN401 - the job's result type
-        return self._load(self.job.result_type, "answer")
+        return storage.load(self.job.result_type, self.folder / "result" / "answer")
 
     def settings(self) -> Any:  # noqa: ANN401 - the job's settings type
         """The settings behind the result, which a cancelled revision leaves as they were."""
         if self.revision is None:
-            return self.job.settings_type.model_validate(self.record.settings)
-        return self._load(self.job.settings_type, "settings")
+            with storage.reading(self.folder):
+                return self.job.settings_type.model_validate(self.record.settings)
+        return storage.load(self.job.settings_type, self.folder / "result" / "settings")
 
     def write_result(self, result: object, settings: StudySettings) -> None:
         with storage.replacing(self.folder / "result") as draft:
@@ -152,11 +164,10 @@ class Run:
         for path in source.paths:
             self.shelf("uploads").put(path.parent.name, path.parent.name)
 
-    def _load[T](self, kind: type[T], name: str) -> T:
-        try:
-            return storage.load(kind, self.folder / "result" / name)
-        except (OSError, ValueError, TypeError, EOFError) as error:
-            raise InputError(_DAMAGED) from error
+    def _interrupted(self) -> Status:
+        """A worker that finds the disk full has no room to say so."""
+        full = shutil.disk_usage(self.folder.parent).free < _NO_ROOM_BYTES
+        return Status(state=State.INTERRUPTED, problems=(DISK_FULL,) * full)
 
     def _write(self, name: str, value: BaseModel) -> None:
         with storage.replacing(self.folder / name) as draft:
@@ -171,3 +182,8 @@ class Run:
                 return False
         except Timeout:
             return True
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

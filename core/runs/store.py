@@ -1,6 +1,5 @@
 """The saved runs: creating, finding and deleting them."""
 
-import hashlib
 import re
 import secrets
 import shutil
@@ -16,7 +15,7 @@ from core.files.table import Source
 from core.home import home_folder
 from core.job import Job, StudySettings
 from core.runs import control
-from core.runs.run import Record, Run, State, Status
+from core.runs.run import Record, Run, State, Status, file_hash
 from core.storage import replacing
 
 _RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
@@ -75,21 +74,29 @@ def readable_records() -> dict[Run, Record]:
 
 def delete_run(run: Run) -> None:
     """Remove the run, its copy of the data and the uploads that it was made from."""
-    control.cancel(run)
-    used = set(map(_sha256, run.folder.glob("inputs/*/*/*")))
-    with suppress(OSError, ValueError):  # A damaged run must still be deleted.
-        used.update(run.shelf("uploads").values(str))
-    for upload in home_folder("uploads").iterdir():
-        if upload.name in used:
-            shutil.rmtree(upload)
-    shutil.rmtree(run.folder)
+    with control.control_lock():
+        if not run.folder.is_dir():  # Another tab was first.
+            return
+        control.cancel(run)
+        used = set(map(file_hash, run.folder.glob("inputs/*/*/*")))
+        with suppress(InputError):  # A damaged run must still be deleted.
+            used.update(*run.record.hashes.values())
+        with suppress(InputError):
+            used.update(run.shelf("uploads").values(str))
+        for upload in home_folder("uploads").iterdir():
+            if upload.name in used:
+                shutil.rmtree(upload)
+        shutil.rmtree(run.folder)
 
 
 def clear_stale_uploads() -> None:
-    """Uploads wait only to be copied into a run."""
+    """Uploads wait only to be copied into a run. A copy that was cut short goes too."""
     for upload in home_folder("uploads").iterdir():
         if time.time() - upload.stat().st_mtime > _UPLOAD_LIFE_SECONDS:
             shutil.rmtree(upload, ignore_errors=True)
+    with control.control_lock():
+        for draft in home_folder("runs").glob(".*"):
+            shutil.rmtree(draft, ignore_errors=True)
 
 
 def _record(
@@ -105,14 +112,14 @@ def _record(
         created=datetime.now(UTC),
         simulated=simulated,
         sources={table: _inside_run(table, source) for table, source in sources.items()},
-        hashes={table: tuple(map(_sha256, source.paths)) for table, source in sources.items()},
+        hashes={table: tuple(map(file_hash, source.paths)) for table, source in sources.items()},
         settings=settings.model_dump(mode="json"),
     )
 
 
 def _create(record: Record, sources: Mapping[str, Source]) -> Run:
     run = Run(home_folder("runs") / f"{record.created:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}")
-    with replacing(run.folder) as draft:
+    with control.control_lock(), replacing(run.folder) as draft:
         for table, source in sources.items():
             for original, copy in zip(source.paths, record.sources[table].paths, strict=True):
                 (draft / copy).parent.mkdir(parents=True)
@@ -128,8 +135,3 @@ def _inside_run(table: str, source: Source) -> Source:
 
 def _work(record: Record) -> dict[str, Any]:
     return record.model_dump(exclude={"name", "created"})
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -13,7 +13,7 @@ from filelock import FileLock
 from core.errors import InputError
 from core.home import home_folder
 from core.progress import Progress
-from core.runs.run import Run, State, Status
+from core.runs.run import DISK_FULL, Run, State, Status
 
 _SECONDS_BETWEEN_REPORTS = 0.25
 
@@ -50,7 +50,7 @@ def fit(run: Run) -> Status:
 
 def _explain(error: Exception, run: Run) -> str:
     if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-        return "The disk is full. Free some space, then resume the run."
+        return DISK_FULL
     if isinstance(error, MemoryError):
         return "This computer ran out of memory. Close other programs or use a smaller file."
     # An exception's message can quote the data, so only its type and place are logged.

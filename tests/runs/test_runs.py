@@ -2,24 +2,35 @@
 
 import errno
 import json
+import os
+import shutil
 import stat
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
+import pandas as pd
 import psutil
 import pytest
 from filelock import FileLock
 
 from core.donors.campaign.plan import Plan
+from core.donors.fitting import Fit as DonorFit
 from core.donors.job import JOB
 from core.donors.settings import DonorSettings
 from core.errors import InputError
 from core.files.table import Source
 from core.files.uploads import save_upload
 from core.home import home_folder
+from core.journeys.job import JOB as JOURNEYS
+from core.journeys.result import Fit
+from core.journeys.settings import JourneySettings
+from core.learning.costs import Costs
+from core.learning.curve import Point, point_table
 from core.runs import control, store, worker
-from core.runs.run import FORMAT, Run, State
+from core.runs.run import DISK_FULL, FORMAT, Run, State, Status
 from tests.donors.making import flat_table
+from tests.journeys.logs import retailer
 
 QUICK = DonorSettings(models=["logistic"])
 ENDLESS = DonorSettings(models=["logistic"], tune_seconds=600)
@@ -55,9 +66,12 @@ def finish(run):
 
 
 def stopped_run(sources):
-    run = store.start_run(JOB, sources, QUICK, "first")
-    control.cancel(run)
-    return run
+    """A run that no worker has begun."""
+    return store._create(store._record(JOB, sources, QUICK, "first", False), sources)
+
+
+def files_in(home):
+    return [path for path in home.rglob("*") if path.is_file() and path.suffix != ".lock"]
 
 
 def test_a_run_from_start_to_deletion(sources, home):
@@ -74,22 +88,44 @@ def test_a_run_from_start_to_deletion(sources, home):
     control.revise(run, ENDLESS)
     wait_until(lambda: run.status.stage.startswith("Tuning"))
     process = psutil.Process(run.status.pid)
+    assert process.environ()["TMPDIR"] == str(run.folder)
     control.cancel(run)
     wait_until(lambda: not process.is_running())
     assert (run.status.state, run.revision, run.settings()) == (State.CANCELLED, revision, QUICK)
 
     run.note_upload(Source(paths=(save_upload("later.csv", b"donor_id\n00001\n"),)))
     store.delete_run(run)
-    assert [path for path in home.rglob("*") if path.is_file() and path.suffix != ".lock"] == []
+    store.delete_run(run)  # as a second tab would
+    assert files_in(home) == []
 
 
-def test_a_killed_worker_shows_as_interrupted_and_resumes(sources):
-    run = store.start_run(JOB, sources, QUICK, "first")
-    wait_until(lambda: run.status.state == State.RUNNING)
+def test_a_curve_outlasts_a_cancel_while_compiling_and_a_killed_worker(sources, monkeypatch, home):
+    log = Source(paths=(save_upload("log.parquet", retailer(2000).visits.to_parquet()),))
+    settings = JourneySettings(models=["simple", "random-intercept"], sizes=[250, 500, 1000])
+    with monkeypatch.context() as cold:
+        cold.setenv("NUMBA_CACHE_DIR", str(home / "compiled"))
+        run = store.start_run(JOURNEYS, {"events": log}, settings, "curve")
+    wait_until(lambda: any(home.glob("compiled/*/logit*.nbc")))  # The first function of several.
+    control.cancel(run)
+    assert (run.status.state, run.checkpoints.finished(Point)) == (State.CANCELLED, [])
+
+    control.launch(run)
+    wait_until(lambda: len(run.checkpoints.finished(Point)) >= 2)
     psutil.Process(run.status.pid).kill()
     assert finish(run).state == State.INTERRUPTED
+    kept = run.checkpoints.finished(Fit)
+    assert 2 <= len(kept) < 6
+
     control.launch(run)
+    unbroken = JOURNEYS.study(JOURNEYS.load_tables({"events": log}), settings)
     assert finish(run).state == State.DONE
+    resumed = run.result()
+    # No two fits take the very same time, so these were not fitted again.
+    seconds = [fit.point.fit_seconds for fit in resumed.fits]
+    assert seconds[: len(kept)] == [fit.point.fit_seconds for fit in kept]
+    pd.testing.assert_frame_equal(resumed.coefficients(), unbroken.coefficients(), check_exact=True)
+    tables = (point_table(each.curve.points, Costs()) for each in (resumed, unbroken))
+    pd.testing.assert_frame_equal(*(table.drop(columns="fit_seconds") for table in tables))
 
 
 def test_a_double_click_starts_one_run(sources, busy_machine):
@@ -117,7 +153,7 @@ def test_five_runs_queue_and_can_be_cancelled_there(sources, busy_machine):
     assert {run.status.state for run in runs[2:]} == {State.CANCELLED}
 
 
-def test_bad_input_fails_with_its_message(sources, busy_machine):
+def test_bad_input_fails_with_its_message(sources):
     run = stopped_run(sources)
     run.sources["table"].paths[0].write_text(flat_table(50).to_csv(index=False))
     status = worker.fit(run)
@@ -131,7 +167,7 @@ def test_bad_input_fails_with_its_message(sources, busy_machine):
         (KeyError("donor 00123"), "KeyError"),
     ],
 )
-def test_a_fault_is_explained_without_the_data(sources, busy_machine, monkeypatch, error, message):
+def test_a_fault_is_explained_without_the_data(sources, monkeypatch, error, message):
     def fail(*_):
         raise error
 
@@ -142,21 +178,74 @@ def test_a_fault_is_explained_without_the_data(sources, busy_machine, monkeypatc
     assert "00123" not in problem + "".join(log.read_text() for log in run.folder.glob("*.log"))
 
 
-def test_damaged_and_newer_runs_say_so_and_can_be_deleted(sources, busy_machine):
+def test_a_full_disk_is_named_and_the_run_goes_on_from_its_finished_fits(sources, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "")
+
     run = stopped_run(sources)
-    worker.fit(run)
+    with monkeypatch.context() as full:
+        full.setattr(Run, "write_result", fail)
+        full.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
+        worker.fit(run)
+        assert run.status == Status(state=State.INTERRUPTED, problems=(DISK_FULL,))
+    assert run.status.problems == ()
+    (fit,) = run.checkpoints.finished(DonorFit)
+    assert worker.fit(run).state == State.DONE
+    assert run.result().comparison.whole()["fit_seconds"].tolist() == [fit.seconds]
+
+
+def test_a_damaged_or_lost_result_is_rebuilt(sources):
+    run = stopped_run(sources)
+    run.write_status(worker.fit(run))
+    before = run.result().ranking.donors
     next(run.folder.glob("result/answer/**/*.parquet")).write_bytes(b"")
     with pytest.raises(InputError, match="damaged"):
         run.result()
-    record = run.folder / "run.json"
-    newer = json.dumps(json.loads(record.read_text()) | {"format": FORMAT + 1, "novelty": 1})
-    for text, message in ((newer, "newer Campaign Lens"), ("{", "damaged")):
-        record.write_text(text)
-        with pytest.raises(InputError, match=message):
-            run.result()
-    assert (store.list_runs(), store.readable_records()) == ([run], {})
+    shutil.rmtree(run.folder / "result")
+    assert run.status.state == State.INTERRUPTED
+    worker.fit(run)
+    pd.testing.assert_frame_equal(run.result().ranking.donors, before)
+
+
+def test_a_run_whose_copy_of_the_data_was_cut_short_is_not_resumed(sources, home):
+    run = stopped_run(sources)
+    (copy,) = run.sources["table"].paths
+    copy.write_text("\n".join(copy.read_text().splitlines()[:2000]))
+    control.launch(run)
+    assert run.status.state == State.FAILED
+    assert "donors.csv is damaged" in run.status.problems[0]
     store.delete_run(run)
-    assert store.list_runs() == []
+    assert files_in(home) == []
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format": FORMAT + 1, "novelty": 1}, "newer Campaign Lens"),
+        ({"novelty": 1}, "newer Campaign Lens"),
+        ({"job": "prices"}, "newer Campaign Lens"),
+        ({"settings": {"novelty": 1}}, "newer Campaign Lens"),
+        ({"format": None}, "damaged"),
+        ({"sources": 3}, "damaged"),
+    ],
+)
+def test_newer_and_damaged_runs_say_so_and_can_be_deleted(sources, home, change, message):
+    run = stopped_run(sources)
+    record = run.folder / "run.json"
+    record.write_text(json.dumps(json.loads(record.read_text()) | change))
+    with pytest.raises(InputError, match=message):
+        run.settings()
+    assert (store.list_runs(), run in store.readable_records()) == ([run], "settings" in change)
+    store.delete_run(run)
+    assert files_in(home) == []
+
+
+def test_a_copy_that_was_cut_short_and_old_uploads_are_cleared(sources, home):
+    stopped_run(sources).folder.rename(home_folder("runs") / ".cut-short")
+    os.utime(sources["table"].paths[0].parent, (0, 0))
+    fresh = save_upload("fresh.csv", b"donor_id")
+    store.clear_stale_uploads()
+    assert files_in(home) == [fresh]
 
 
 @pytest.mark.parametrize("run_id", ["", "..", "../uploads", "/", "20240101-000000-abcdef", "a\0b"])
