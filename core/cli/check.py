@@ -42,6 +42,7 @@ def check(
     sources = ReadingOptions(**options).sources([schema], {schema.name: files}, stored)
     account = account_of(load_table(sources[schema.name], schema), schema)
     if left_out:
+        left_out.touch(mode=0o600)
         left_out.write_bytes(to_csv(account.left_out))
     typer.echo(json.dumps(_report(account), indent=2))
 

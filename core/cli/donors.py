@@ -60,4 +60,5 @@ def describe(
                 "targeting": {"never_mail": None if never is None else never.tolist()},
             },
         },
+        also_read=[exclude] if exclude else [],
     )

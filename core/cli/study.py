@@ -13,6 +13,7 @@ import rich.progress
 import typer
 
 from core.cli.reading import ReadingOptions
+from core.cli.writing import outputs_for
 from core.cluster import cluster_at
 from core.errors import InputError
 from core.files.table import Source, Table
@@ -44,6 +45,7 @@ class Request:
 
     files: Mapping[str, Sequence[Path] | None]
     settings: Mapping[str, object] = field(default_factory=dict)
+    also_read: Sequence[Path] = ()
     instead: Callable[[Mapping[str, Table], Any, Path], None] | None = None
     afterwards: Callable[[Mapping[str, Table], Any, Any, Path, Progress], None] | None = None
 
@@ -88,27 +90,29 @@ def _carry_out(
     settings = job.settings_type.checked(_overlaid(_overlaid(base, stored), typed))
     sources = example.sources if example else options.sources(job.schemas, request.files, readings)
 
+    simulated = bool(example and example.simulated)
     where = cluster_at(options.scheduler) if options.scheduler else nullcontext(LOCAL)
+    inputs = [*(path for source in sources.values() for path in source.paths), *request.also_read]
     with where as workers, _progress_bar() as progress:
         progress("Reading the files")
         tables = job.load_tables(sources)
         _tell_of_reading(tables)
-        options.out.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if request.instead:
-            request.instead(tables, settings, options.out)
-            progress("Done", 1)
-            return
-        result = job.study(tables, settings, progress.part(0.03, 0.97), workers=workers)
-        settings = job.settle(settings, result)
-        progress("Writing the results", 0.97)
-        job.write_outputs(result, settings, options.out)
-        if request.afterwards:
-            request.afterwards(tables, result, settings, options.out, progress.part(0.97, 1))
-        report = write_report(job, result, settings, sources, bool(example and example.simulated))
-        (options.out / "report.html").write_text(report, encoding="utf-8")
-        (options.out / "settings.toml").write_text(settings_to_toml(settings, sources), "utf-8")
+        with outputs_for(options.out, inputs) as out:
+            if request.instead:
+                request.instead(tables, settings, out)
+                progress("Done", 1)
+                return
+            result = job.study(tables, settings, progress.part(0.03, 0.97), workers=workers)
+            settings = job.settle(settings, result)
+            progress("Writing the results", 0.97)
+            job.write_outputs(result, settings, out)
+            if request.afterwards:
+                request.afterwards(tables, result, settings, out, progress.part(0.97, 1))
+            report = write_report(job, result, settings, sources, simulated)
+            (out / "report.html").write_text(report, encoding="utf-8")
+            (out / "settings.toml").write_text(settings_to_toml(settings, sources), "utf-8")
         progress("Done", 1)
-    if example and example.simulated:
+    if simulated:
         typer.echo("These figures come from simulated data.")
     for label, figure in job.summarise(result, settings).items():
         typer.echo(f"{label}: {figure}")
@@ -128,11 +132,15 @@ def _tell_of_reading(tables: Mapping[str, Table]) -> None:
 
 def _overlaid(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
     """`base` with what is given in `over`, section by section."""
-    return dict(base) | {
-        name: _overlaid(base.get(name, {}), value) if isinstance(value, dict) else value
-        for name, value in over.items()
-        if value is not None
-    }
+    merged = dict(base)
+    for name, value in over.items():
+        if isinstance(value, dict):
+            section = merged.get(name) or {}
+            # What is no section stays, to be named when the settings are checked.
+            merged[name] = _overlaid(section, value) if isinstance(section, dict) else section
+        elif value is not None:
+            merged[name] = value
+    return merged
 
 
 def _example(job: Job[Any, Any], request: Request, options: SharedOptions) -> Example[Any] | None:

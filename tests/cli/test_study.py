@@ -1,0 +1,71 @@
+"""What the study commands share, in this process."""
+
+import stat
+
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from core.cli.app import app
+from core.errors import InputError
+from dashboard.report.page import report_html
+from tests.donors.making import flat_table
+
+NAME = "Zebedee Quill"
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda line: CliRunner().invoke(app, line, obj=report_html, catch_exceptions=False)
+
+
+def test_no_donor_is_named_in_the_log_or_the_report_and_every_file_is_private(command, tmp_path):
+    table = flat_table().assign(name=NAME, deceased=None)
+    table.loc[5, "deceased"] = f"Ask {NAME}'s son"
+    table["amount"] = table["amount"].astype(object).mask(table.index == 7, NAME)
+    table.to_csv("past.csv", index=False)
+
+    done = command("donors --table past.csv --models logistic --out .")
+    command("check donors.table past.csv --left-out left.csv")
+
+    assert "counts as yes" in done.output
+    assert "Zebedee" not in done.output + (tmp_path / "report.html").read_text()
+    written = [path for path in tmp_path.iterdir() if path.name != "past.csv"]
+    assert {stat.S_IMODE(path.stat().st_mode) for path in written} == {0o600}
+    assert len(written) > 8
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [("--column amount=name", "aren't an amount"), ("--people people.csv", "leading zeros")],
+)
+def test_an_error_quotes_no_donor(command, options, cause):
+    ids = [f"0077{n:02}" for n in range(20)]
+    gifts = pd.DataFrame({"donor_id": ids, "date": "2024-01-02", "amount": 5, "name": NAME})
+    gifts.to_csv("gifts.csv", index=False)
+    gifts[["donor_id"]].astype(int).to_csv("people.csv", index=False)
+
+    with pytest.raises(InputError, match=cause) as caught:
+        command(f"donors --gifts gifts.csv {options} --out out")
+
+    assert "Zebedee" not in str(caught.value)
+    assert "77" not in str(caught.value)
+
+
+def test_a_list_of_exclusions_is_not_overwritten(command, tmp_path):
+    flat_table().to_csv("past.csv", index=False)
+    (tmp_path / "excluded.csv").write_text("donor_id\n00001\n")
+    with pytest.raises(InputError, match="which is an input"):
+        command("donors --table past.csv --exclude excluded.csv --models rfm --out .")
+    assert (tmp_path / "excluded.csv").read_text() == "donor_id\n00001\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "setting"),
+    [("campaign = 3", "campaign"), ("[learning_costs]\nmargin = -1", "learning_costs.margin")],
+)
+def test_a_settings_file_is_checked_section_by_section(command, tmp_path, text, setting):
+    (tmp_path / "it.toml").write_text(text)
+    with pytest.raises(InputError, match=f'Setting "{setting}"'):
+        command("donors --example --settings it.toml --out out")
