@@ -87,6 +87,8 @@ def _typed(table: Table) -> tuple[Table, pd.Series]:
         preset = named_preset("events", table.reading.preset)
         arrivals = preset.tags_arrivals or ("channel" in rows and not preset.name)
         found = find_touches(rows, origin, types == CONVERSION, tags_arrivals=arrivals)
+        # A purchase that the shop's server sent has no session or source, and is no arrival.
+        found = found[found.notna() | (types[found.index] != CONVERSION)]
         touches = pd.concat([found, touches.drop(found.index, errors="ignore")])
         is_touch = rows.index.isin(touches.index)
         if (converts := is_touch & (types == CONVERSION)).any():

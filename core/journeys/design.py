@@ -12,9 +12,11 @@
 
 from collections.abc import Sequence
 
-import duckdb
 import numpy as np
 import pandas as pd
+
+from core.journeys.database import query
+from core.journeys.period import in_period
 
 CONTROLS = ("SN", "IST", "OCWS", "OCPS", "CPS", "TV")
 _TV_WINDOW = pd.Timedelta(minutes=30)
@@ -26,7 +28,7 @@ SELECT {counts},
        coalesce(sum(onsite) OVER this_session, 0) AS OCWS,
        coalesce(sum(onsite) OVER past_sessions, 0) AS OCPS,
        coalesce(sum(conversions) OVER past_sessions, 0)::INTEGER AS CPS
-FROM touches
+FROM given
 WINDOW whole_session AS (PARTITION BY journey, session),
        this_session AS (
            PARTITION BY journey, session ORDER BY time
@@ -62,9 +64,7 @@ def design_matrix(
         for window in ("this_session", "past_sessions")
         for each in range(len(channels))
     )
-    with duckdb.connect() as database:
-        database.register("touches", coded)
-        history = database.execute(_DESIGN.format(counts=counts)).df()
+    history = query(_DESIGN.format(counts=counts), coded)
     history.columns = [*_named("X", channels), *_named("Y", channels), *CONTROLS[:-1]]
     design = pd.concat(
         [
@@ -92,7 +92,8 @@ def next_visits(touches: pd.DataFrame, idle_minutes: float) -> pd.DataFrame:
     last = users[["session", "group"]].last().reset_index()
     cell = journey * len(channels) + _codes(touches, channels)
     visits = np.bincount(cell, minlength=len(last) * len(channels)).reshape(len(last), -1)
-    away = (touches["ended"].max() - users["ended"].max()) / pd.Timedelta(hours=1)
+    log_end = touches["ended"][in_period(touches)].max()
+    away = (log_end - users["ended"].max()) / pd.Timedelta(hours=1)
     history = pd.DataFrame(visits.astype(np.int32), columns=_named("Y", channels))
     return pd.concat([last[["user_id", "group"]].astype("str"), history], axis=1).assign(
         SN=last["session"] + 1,

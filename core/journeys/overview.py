@@ -6,6 +6,8 @@ from typing import Self
 
 import pandas as pd
 
+from core.journeys.period import in_period, missing_days
+
 _LONGEST_SHOWN = 15
 
 
@@ -15,6 +17,7 @@ class Overview:
 
     `by_channel`, `by_hour` and `by_group` have `journeys`, `touches` and `conversions` beside their
     key. `by_length` counts `journeys` by `touches`, and its last row holds the longer ones too.
+    `strays` touches lie far outside `first` to `last`, and `missing_days` within have no data.
     """
 
     journeys: int
@@ -26,6 +29,8 @@ class Overview:
     by_hour: pd.DataFrame
     by_group: pd.DataFrame
     by_length: pd.DataFrame
+    strays: int = 0
+    missing_days: int = 0
 
     @classmethod
     def of(cls, touches: pd.DataFrame) -> Self:
@@ -40,19 +45,22 @@ class Overview:
             return totals.reset_index().astype({} if key == "hour" else {key: "str"})
 
         lengths = rows.groupby("user_id").size().clip(upper=_LONGEST_SHOWN).rename("touches")
+        timely = touches.loc[in_period(touches), ["time", "ended"]]
         return cls(
             journeys=len(lengths),
             touches=len(rows),
             conversions=int(rows["converts"].sum()),
-            first=rows["time"].min().to_pydatetime(),
-            last=rows["ended"].max().to_pydatetime(),
+            first=timely["time"].min().to_pydatetime(),
+            last=timely["ended"].max().to_pydatetime(),
             by_channel=by("channel").sort_values("touches", ascending=False, kind="stable"),
             by_hour=by("hour"),
             by_group=by("group"),
             by_length=lengths.value_counts().sort_index().reset_index(name="journeys"),
+            strays=len(touches) - len(timely),
+            missing_days=missing_days(timely["time"]),
         )
 
     @property
     def days(self) -> float:
         """The period covered, and at least one day."""
-        return max((self.last - self.first) / dt.timedelta(days=1), 1.0)
+        return max((self.last - self.first) / dt.timedelta(days=1) - self.missing_days, 1.0)

@@ -21,7 +21,7 @@ from core.learning.experiment import OUTSIDE, Experiment, doubling_sizes, split_
 from core.models.logit import compile_density
 from core.progress import SILENT, Progress
 from core.values import Floats
-from core.wording import count
+from core.wording import count, day
 
 # The terms are learnt from this many training journeys, so that adding a size changes no fit.
 _PILOT_JOURNEYS = 64_000
@@ -75,6 +75,9 @@ def prepare(
         raise InputError(
             "The log has no conversions. Choose a Converted column, or say which event type is one."
         )
+    unseen = int(all_touches["only_a_conversion"].sum())
+    if unseen == overview.conversions:
+        raise InputError(_unseen_note(unseen, settings))
     touches = split_journeys(all_touches, settings)
     available = int(touches["rank"].max()) + 1
     sizes, size_notes = _sizes(settings, available)
@@ -83,17 +86,17 @@ def prepare(
     pilot = touches[touches["rank"].between(0, _PILOT_JOURNEYS - 1)]
     terms, term_notes = learn_terms(pilot, spots)
     scale = events.reading.one_user_in or 1
+    decisions = int((~touches["only_a_conversion"]).sum())
+    log_notes = [*_log_notes(all_touches, spots, settings), *_period_notes(overview)]
     return Prepared(
         all_touches,
         overview,
-        Traffic(
-            units=scale * overview.journeys, decisions=scale * len(touches), days=overview.days
-        ),
+        Traffic(units=scale * overview.journeys, decisions=scale * decisions, days=overview.days),
         available,
         touches.loc[touches["fold"] != OUTSIDE, "user_id"].nunique(),
         sizes,
         sample_rows(touches, spots, terms, sizes[-1], settings),
-        (*_log_notes(all_touches, spots, settings), *size_notes, *term_notes),
+        (*log_notes, *size_notes, *term_notes),
     )
 
 
@@ -123,9 +126,9 @@ def sample_rows(
 ) -> Sampled:
     """Build rows only for the hold-out, the largest sample, and as many journeys to validate it."""
     touches = touches[touches["rank"].between(0, 2 * largest - 1) | (touches["fold"] != OUTSIDE)]
+    design, touches = terms.design(touches, spots), touches[~touches["only_a_conversion"]]
     converts, rank = (touches["conversions"] > 0).to_numpy(), touches["rank"].to_numpy()
     experiment = Experiment(converts, rank, touches["fold"].to_numpy(), "conversion")
-    design = terms.design(touches, spots)
     matrix, group = terms.matrix(design), terms.group_codes(design)
     return Sampled(
         experiment,
@@ -144,6 +147,8 @@ def _log_notes(
     touches: pd.DataFrame, spots: pd.Series | None, settings: JourneySettings
 ) -> list[str]:
     notes = []
+    if unseen := int(touches["only_a_conversion"].sum()):
+        notes.append(_unseen_note(unseen, settings))
     if len(late := touches[touches["touch"] > settings.most_touches]):
         notes.append(
             f"{count(late['user_id'].nunique(), 'journey')} had over {settings.most_touches:,} "
@@ -158,3 +163,21 @@ def _log_notes(
     if spots is not None and not spots.between(touches["time"].min(), touches["time"].max()).any():
         notes.append("No TV spot aired in the period of the log. Check the dates and time zones.")
     return notes
+
+
+def _unseen_note(conversions: int, settings: JourneySettings) -> str:
+    return (
+        f"{count(conversions, 'conversion')} came with no visit in the {settings.idle_minutes:,g} "
+        "minutes before, so the models can't learn from them. To credit them to earlier visits, "
+        "lengthen the idle time that ends a session."
+    )
+
+
+def _period_notes(overview: Overview) -> list[str]:
+    notes = {
+        f"The log is taken to run from {day(overview.first)} to {day(overview.last)}. Check the "
+        f"time of {count(overview.strays, 'touch', 'touches')} far outside that.": overview.strays,
+        f"{count(overview.missing_days, 'day')} within the log have no touch at all, and don't "
+        "count towards its traffic.": overview.missing_days,
+    }
+    return [note for note, applies in notes.items() if applies]

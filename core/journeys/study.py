@@ -36,7 +36,8 @@ def run_study(
     models, model_notes = _models(settings, terms)
 
     fits: list[Fit] = []
-    fitted_by = settings.model_dump(mode="json", exclude=_NOT_FITTED_BY)
+    # With the number of rows, in case another version drew other rows from the same files.
+    fitted_by = settings.model_dump(mode="json", exclude=_NOT_FITTED_BY), prepared.traffic.decisions
 
     started: dict[tuple[str, int], Started[Fit]] = {
         (model, size): workers.start(Sampled.fit, sampled, model, size)

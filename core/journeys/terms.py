@@ -45,7 +45,10 @@ class Terms(Frozen):
         )
 
     def design(self, touches: pd.DataFrame, spots: pd.Series | None) -> pd.DataFrame:
-        return design_matrix(self.pooled(touches), spots, self.channels)
+        """With no row for a touch that is `only_a_conversion`: it would predict itself."""
+        design = design_matrix(self.pooled(touches), spots, self.channels)
+        unseen = touches["only_a_conversion"].to_numpy()
+        return design[~unseen] if unseen.any() else design
 
     def matrix(self, design: pd.DataFrame) -> Floats:
         """(rows, terms), transformed. A column that `design` lacks is zero."""

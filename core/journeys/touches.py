@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-import duckdb
 import numpy as np
 import pandas as pd
 
@@ -11,6 +10,7 @@ from core.files.clickstream import CLICK, CONVERSION, EVENTS, ONSITE
 from core.files.meanings import BLANK
 from core.files.schema import Kind, Role, Schema
 from core.files.table import Table
+from core.journeys.database import query
 from core.journeys.settings import JourneySettings
 
 DAY, NIGHT = "day", "night"
@@ -42,7 +42,7 @@ _TOUCHES = """
 WITH placed AS (
     SELECT *, row_number() OVER in_order AS place,
            coalesce(time - lag(time) OVER in_order > $idle, true) AS opens
-    FROM events
+    FROM given
     WINDOW in_order AS (
         PARTITION BY journey ORDER BY time, is_click DESC, channel, "group", conversions, onsite
     )
@@ -54,7 +54,9 @@ WITH placed AS (
 )
 SELECT journey, touch, min(session) AS session, min(time) AS time, max(time) AS ended,
        arg_min(channel, place) AS channel, arg_min("group", place) AS "group",
-       sum(onsite) AS onsite, sum(conversions)::BIGINT AS conversions
+       sum(onsite) AS onsite, sum(conversions)::BIGINT AS conversions,
+       coalesce(min(time) FILTER (conversions > 0) = min(time), false) AND NOT bool_or(is_click)
+           AS only_a_conversion
 FROM numbered
 GROUP BY journey, touch
 ORDER BY journey, touch
@@ -66,7 +68,8 @@ def find_touches(events: Table, settings: JourneySettings) -> pd.DataFrame:
 
     `user_id`, `channel` and `group` are categories in sorted order; `touch` and `session` count
     from 1 within a user; `hour` is the site's. `onsite`, `conversions` and `ended` describe what
-    followed the touch, up to the next one.
+    followed the touch, up to the next one. A touch is `only_a_conversion` if it is a Direct one
+    that a conversion opened: no visit was seen before it, and no ad could have been bid for.
     """
     rows = events.rows
     kind = rows["type"] if "type" in rows else pd.Series(CLICK, rows.index)
@@ -86,9 +89,7 @@ def find_touches(events: Table, settings: JourneySettings) -> pd.DataFrame:
             "conversions": ((kind == CONVERSION) | rows.get("converted", False)).to_numpy(np.int8),
         }
     )
-    with duckdb.connect() as database:
-        database.register("events", coded)
-        found = database.execute(_TOUCHES, {"idle": round(settings.idle_minutes * 60e6)}).df()
+    found = query(_TOUCHES, coded, idle=round(settings.idle_minutes * 60e6))
 
     time, ended = (found[name].astype("datetime64[us]") for name in ("time", "ended"))
     hour = _in_zone(time, events.reading.time_zone, settings.site_time_zone).dt.hour
