@@ -1,6 +1,6 @@
 """The models side by side: chosen on the training part, and reported on the hold-out."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import pandas as pd
@@ -16,11 +16,14 @@ _LEAST_LOG_SCORE, _LEAST_AUC = 4.0, 0.01
 _SHARES_DROPPED = np.arange(101) / 100
 
 
-def choose(by_row: Mapping[str, Floats], method: str, has_flow: bool) -> Choice:
+def choose(
+    by_row: Mapping[str, Floats], method: str, has_flow: bool, converged: Collection[str]
+) -> Choice:
     """The fullest model that isn't clearly behind the best. Models come simplest first.
 
     A fuller model shrinks to a simpler one where the data has no more to say, and its intervals
-    allow for differences between visitors that were too faint to show.
+    allow for differences between visitors that were too faint to show. One that didn't converge
+    is chosen only if none did.
     """
     best = max(by_row.values(), key=np.sum)
     rows = []
@@ -30,7 +33,8 @@ def choose(by_row: Mapping[str, Floats], method: str, has_flow: bool) -> Choice:
             (model, scores.sum(), behind, error, behind <= max(2 * error, _LEAST_LOG_SCORE))
         )
     table = pd.DataFrame(rows, columns=["model", "log_score", "behind", "error", "tied"])
-    tied = list(table.query("tied")["model"])
+    sound = table[table["model"].isin(converged or by_row)]
+    tied = list(sound.query("tied")["model"]) or [sound["model"][sound["log_score"].idxmax()]]
     spare_flow = not has_flow and tied[-2:] == ["random-effects", "flow"]
     return Choice(tied[-2] if spare_flow else tied[-1], method, table)
 

@@ -112,7 +112,8 @@ def _replayed(
         hindsight = _signs_with_hindsight(session) if explain_only else [{}] * len(session.ads)
         for ad, signs in zip(session.ads, hindsight, strict=True):
             facts = {"visit": visit, "time": ad.view.start, "requested": ad.requested}
-            outcome = {"clicked": ad.view.clicked, "left": not (ad.followed or ad.view.clicked)}
+            stayed = ad.followed or ad.view.clicked or ad.view.completed
+            outcome = {"clicked": ad.view.clicked, "left": not stayed}
             ads.append(facts | outcome | ad.known | signs)
     frames = pd.DataFrame(ads), pd.DataFrame(views, columns=["time", "requested"])
     dtypes = {"time": "datetime64[us]", "requested": "str"}

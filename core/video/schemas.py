@@ -75,9 +75,7 @@ def _one_row_each(table: Table) -> Table:
     table = table.without(table.rows.duplicated(), "Exact duplicate")
     ids = table.rows.iloc[:, 0]
     if len(repeated := ids[ids.duplicated(keep=False)]):
-        message = (
-            f"Ids such as {quoted(repeated.iloc[0])} have rows that differ. Keep one for each."
-        )
+        message = "Some ids have rows that differ. Keep one for each."
         raise InputError(Problem(message, table.reading.columns[ids.name], tuple(repeated.index)))
     return table
 

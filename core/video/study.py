@@ -93,19 +93,21 @@ def _choice(
     checkpoints: Checkpoints,
 ) -> Choice:
     has_flow = bool(training.design.columns("flow"))
+    converged = [name for name, model in models.items() if model.health.converged]
     allowed = _MOST_UNRELIABLE_PER_CLICK * training.clicked[training.used].sum()
     validating = training.used.copy()
     validating[training.used] = hold_out(exposures.rows[training.used], settings.seed).held_out
     learning = training.used & ~validating
     reliable = all(model.unreliable <= allowed for model in models.values())
     if reliable or len(models) == 1 or not (validating.any() and learning.any()):
-        return choose({name: model.loo for name, model in models.items()}, "PSIS-LOO", has_flow)
+        by_row = {name: model.loo for name, model in models.items()}
+        return choose(by_row, "PSIS-LOO", has_flow, converged)
 
     inner, scores = Training.on(exposures, learning), {}
     for name, step in progress.each(list(models)):
         work = partial(_validation, inner, validating, name, settings, step)
         scores[name] = checkpoints.recall(_key(name, settings), Validation, work).log_scores
-    return choose(scores, "validation split", has_flow)
+    return choose(scores, "validation split", has_flow, converged)
 
 
 def _validation(

@@ -17,6 +17,7 @@ def test_a_table_with_its_own_features_gives_every_output(campaignlens, tmp_path
         "video", "--table", "ads.csv", *options.split(), "--flow-sign", "device=<b>tv", "--out", "o"
     )
     assert done.returncode == 0, done.stderr
+    assert "Notes: The table has no column for" in done.stdout
 
     models, coefficients, visitors = (
         pd.read_csv(tmp_path / "o" / f"{name}.csv", keep_default_na=False)

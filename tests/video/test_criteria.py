@@ -47,7 +47,16 @@ def test_integrating_a_visitor_out_matches_a_grid(row):
 def test_the_fullest_model_that_is_not_clearly_behind_is_chosen(totals, has_flow, chosen):
     models = zip(("null", "random-effects", "flow"), totals, strict=True)
     scores = {name: np.full(100, total / 100) for name, total in models}
-    assert choose(scores, "PSIS-LOO", has_flow).model == chosen
+    assert choose(scores, "PSIS-LOO", has_flow, list(scores)).model == chosen
+
+
+@pytest.mark.parametrize(
+    ("converged", "chosen"),
+    [(["null", "random-effects"], "random-effects"), (["null"], "null"), ([], "flow")],
+)
+def test_a_model_that_did_not_converge_advises_only_if_none_did(converged, chosen):
+    scores = {"null": np.full(100, -1.0), "random-effects": np.zeros(100), "flow": np.zeros(100)}
+    assert choose(scores, "PSIS-LOO", True, converged).model == chosen
 
 
 def test_confusion_and_clicks_kept_of_a_ranking_counted_out():

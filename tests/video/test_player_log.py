@@ -202,7 +202,7 @@ def test_the_thesis_filters_are_off_until_asked_for(switch, kept):
         ({"events": log("a 0 v play")}, "No play is marked as an ad"),
         ({"events": log("a 0 ad1 begin")}, "Nothing is played"),
         ({"events": EVENTS.assign(time="2025-04-01")}, "no times of day"),
-        (SITE | {"videos": frame("video_id length\nv 5\nv 6")}, '"v" have rows that differ'),
+        (SITE | {"videos": frame("video_id length\nv 5\nv 6")}, "Some ids have rows that differ"),
         ({"videos": VIDEOS}, "Give either a player log"),
     ],
 )
@@ -220,3 +220,10 @@ def test_search_engines_are_told_from_other_sites():
     others = ["https://mail.google.com/", "https://tv.example/search?q=google", "bingo.com", None]
     found = is_search_engine(pd.Series(engines + others, dtype="str"))
     assert list(found) == [True] * 4 + [False] * 4
+
+
+def test_a_visitor_who_saw_the_last_ad_to_its_end_did_not_leave_during_it():
+    events = log(
+        "a 0 v play\na 60 ad play\na 75 ad complete\nb 0 v play\nb 60 ad play\nb 63 ad stop"
+    )
+    assert exposures_of(events=events).rows["left"].tolist() == [False, True]
