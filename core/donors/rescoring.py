@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import pandas as pd
 
+from core.donors.from_logs import prospects_of_logs
+from core.donors.from_table import prepare_table
 from core.donors.insights import score_changes
 from core.donors.people import one_per_donor
-from core.donors.prepare import prepare
 from core.donors.ranking import rank
 from core.donors.result import DonorResult
 from core.donors.settings import DonorSettings
@@ -15,6 +16,7 @@ from core.donors.summary import account_tables
 from core.donors.tables import STOP_FLAGS
 from core.errors import InputError
 from core.files.table import Table
+from core.files.text import among
 from core.wording import listing
 
 _LOG_COLUMNS = ("donor_id", "date", "amount", "campaign")
@@ -38,36 +40,44 @@ def brought_up_to_date(name: str, old: Table, new: Table) -> pd.DataFrame:
         elif column in STOP_FLAGS or (name == "people" and column not in rows):
             rows[column] = before[column]
     if name == "people":
-        rows = pd.concat([rows, before[~before.index.isin(rows.index)]])
+        rows = pd.concat([rows, before[~among(before.index.to_series(), rows.index)]])
     return rows.reset_index()
 
 
 def _newer_log(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
     """A full export replaces the old log. A later part is added, and wins a donor's shared days."""
-    if new["date"].min() <= old["date"].min():
+    # One mistyped year doesn't make a later part into a full export.
+    early_old, early_new = ((rows["date"] <= old["date"].median()).sum() for rows in (old, new))
+    if new["date"].min() <= old["date"].min() and 2 * early_new >= early_old:
         return new
-    days = [pd.MultiIndex.from_frame(rows[["donor_id", "date"]]) for rows in (old, new)]
-    return pd.concat([old[~days[0].isin(days[1])], new], ignore_index=True)
+    day = ["donor_id", "date"]
+    again = old[day].merge(new[day].drop_duplicates(), "left", indicator=True)["_merge"] == "both"
+    return pd.concat([old[~again.to_numpy()], new], ignore_index=True)
 
 
 def rescore(
     result: DonorResult, tables: Mapping[str, Table], settings: DonorSettings
 ) -> DonorResult:
     """`tables` hold the whole history to date or, for a flat table, a new table to score."""
-    prepared = prepare(tables, settings)
-    if prepared.prospects.is_back_test:
+    if "gifts" in tables:
+        prospects, logs = prospects_of_logs(tables, settings)
+        history, used, notes = logs.history, logs.tables, logs.notes
+    else:
+        table = prepare_table(tables, settings)
+        prospects, history, used, notes = table.prospects, None, table.tables, table.notes
+    if prospects.is_back_test:
         raise InputError("Add a table to score: the saved model has seen this table's responses.")
     needed = result.model.scorer.encoder.levels
-    if missing := [name for name in needed if name not in prepared.prospects.values]:
+    if missing := [name for name in needed if name not in prospects.values]:
         raise InputError(f"The new files lack what the saved model uses: {listing(missing)}.")
-    ranking, history = rank(prepared.prospects, result.model), prepared.history
+    ranking = rank(prospects, result.model)
     return replace(
         result,
-        data=replace(result.data, accounts=account_tables(prepared)),
+        data=replace(result.data, accounts=account_tables(used)),
         ranking=ranking,
         history=history,
         changes=score_changes(history, result.model, ranking, settings.seed)
         if history
         else result.changes,
-        notes=(*prepared.notes, _NOTE),
+        notes=(*notes, _NOTE),
     )

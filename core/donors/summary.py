@@ -1,5 +1,7 @@
 """The data in figures, after tables 3-1 and 3-2 of Chang (2013)."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 
 from core.donors.cases import NO_SEGMENT, Prepared
@@ -7,6 +9,7 @@ from core.donors.result import DataSummary
 from core.donors.split import Part, Split
 from core.donors.tables import SCHEMAS
 from core.files.account import Account, account_of
+from core.files.table import Table
 
 
 def summarise_data(prepared: Prepared, split: Split, columns: pd.DataFrame) -> DataSummary:
@@ -21,14 +24,12 @@ def summarise_data(prepared: Prepared, split: Split, columns: pd.DataFrame) -> D
         segments.rename_axis("segment").reset_index(),
         parts.rename(columns={"min": "first", "max": "last"}).rename_axis("part").reset_index(),
         columns,
-        account_tables(prepared),
+        account_tables(prepared.tables),
     )
 
 
-def account_tables(prepared: Prepared) -> dict[str, Account]:
-    return {
-        s.name: account_of(prepared.tables[s.name], s) for s in SCHEMAS if s.name in prepared.tables
-    }
+def account_tables(tables: Mapping[str, Table]) -> dict[str, Account]:
+    return {s.name: account_of(tables[s.name], s) for s in SCHEMAS if s.name in tables}
 
 
 def _responses(rows: pd.DataFrame, by: object) -> pd.DataFrame:

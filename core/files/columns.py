@@ -26,7 +26,7 @@ from core.files.text import (
     parse_postcodes,
 )
 from core.values import Ints
-from core.wording import listing
+from core.wording import count, listing
 
 KINDS: dict[OtherKind, Kind] = {
     "number": Kind.NUMBER,
@@ -95,7 +95,9 @@ class Column:
         remarks = np.flatnonzero(parsed.unreadable)
         if not len(remarks) or 2 * len(remarks) > len(self.cells):
             return parsed
-        note = f'In "{self.header}", values such as {quoted(min(self.text(remarks)))} count as yes.'
+        note = (
+            f'In "{self.header}", a remark or a date counts as yes: {count(len(remarks), "row")}.'
+        )
         values = parsed.values.mask(parsed.unreadable, True)
         return Parsed(values, np.zeros_like(parsed.unreadable), note=note)
 
@@ -119,10 +121,10 @@ class Column:
 
     def _unreadable(self, parsed: Parsed, rows: pd.Index) -> list[Problem]:
         places = np.flatnonzero(parsed.unreadable)
-        at, example = tuple(rows[places].tolist()), quoted(self.text(places[:1])[0])
+        at = tuple(rows[places].tolist())
         if self.kind is Kind.ID:
             message = (
-                f"A spreadsheet has rounded ids to the likes of {example}, so different people "
+                "A spreadsheet has rounded ids to the likes of 1.23457E+18, so different people "
                 "would merge. Export the file again, and don't save it from Excel."
             )
             return [Problem(message, self.header, at)]
@@ -141,7 +143,7 @@ class Column:
                     for word in words
                 ]
         if is_flag or len(places) > parsed.values.count():
-            message = f"Values such as {example} aren't {NOUNS[self.kind]}, as {self.name} must be."
+            message = f"Some values aren't {NOUNS[self.kind]}, as {self.name} must be."
             return [Problem(f"{message} Correct them or choose another column.", self.header, at)]
         return []
 

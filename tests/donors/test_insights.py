@@ -66,6 +66,14 @@ def test_a_newer_log_may_be_whole_or_overlap_with_other_codes(charity, since):
     assert (len(merged), merged["amount"].sum()) == (len(gifts), gifts["amount"].sum())
 
 
+def test_a_mistyped_year_in_a_later_part_does_not_wipe_the_history(charity):
+    gifts = charity["gifts"].copy()
+    later = gifts["date"] >= "2024-09-01"
+    gifts.loc[later.idxmax(), "date"] = pd.Timestamp("2004-09-01")
+    parts = (tables(gifts=part)["gifts"] for part in (gifts[~later], gifts[later]))
+    assert len(brought_up_to_date("gifts", *parts)) == len(gifts)
+
+
 @pytest.mark.parametrize(
     ("flags", "stopped"), [({}, "abc"), ({"deceased": ["No", "", "Yes"]}, "bcd")]
 )

@@ -38,7 +38,7 @@ def test_an_unknown_flag_is_asked_about(read):
 def test_a_remark_stops_mail_but_a_word_on_most_rows_is_asked_about(read):
     table = read("response,do_not_mail\n1,asked 2019\n0,no\n0,\n", FLAT)
     assert table.rows["do_not_mail"].tolist() == [True, False, pd.NA]
-    assert "asked 2019" in table.notes[0]
+    assert table.notes[0].endswith("a remark or a date counts as yes: 1 row.")
     assert '"Mail OK" mean' in str(refusal(read, "response,do_not_mail\n1,Mail OK\n", FLAT))
 
 

@@ -11,6 +11,7 @@ from core.donors.campaign.plan import Order, Targeting
 from core.donors.ids import check_listed_ids
 from core.donors.ranking import Ranking
 from core.errors import InputError
+from core.files.text import among
 from core.values import Flags, Floats, Ints
 
 
@@ -60,10 +61,10 @@ class Audience:
 
 def build_audience(ranking: Ranking, targeting: Targeting) -> Audience:
     donors = ranking.donors
-    always = donors["donor_id"].isin(targeting.always_mail).to_numpy()
+    always = among(donors["donor_id"], targeting.always_mail)
     for label, ids in (("exclusion", targeting.never_mail), ("always-mail", targeting.always_mail)):
         check_listed_ids(f"{label} list", pd.Series(ids, dtype="str"), donors["donor_id"])
-    never = donors["donor_id"].isin(targeting.never_mail).to_numpy()
+    never = among(donors["donor_id"], targeting.never_mail)
     barred = {
         Fate.DECEASED: _flag(donors, "deceased"),
         Fate.DO_NOT_MAIL: _flag(donors, "do_not_mail"),

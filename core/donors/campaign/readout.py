@@ -15,6 +15,7 @@ from core.donors.campaign.plan import Plan
 from core.donors.campaign.selection import Selection, expected_revenue
 from core.donors.responses import campaign_of
 from core.errors import InputError
+from core.files.text import among
 from core.metrics.differences import Difference, rate_difference, welch, wilson
 from core.values import Frozen
 
@@ -107,7 +108,7 @@ def read_out(campaign: SentCampaign, gifts: pd.DataFrame, others: Sequence[str] 
             f"No gift in this file falls within {campaign.window} days of the mail date, "
             f"{campaign.mail_date:%d %B %Y}. Export the gifts since then."
         )
-    if not gifts["donor_id"].isin(campaign.people["donor_id"]).any():
+    if not among(gifts["donor_id"], campaign.people["donor_id"]).any():
         raise InputError("No donor id in this file is in the campaign. Check the donor id column.")
     gifts = gifts[day.between(0, campaign.window)]
     people = _with_giving(campaign, gifts[~gifts["campaign"].isin(others)] if others else gifts)
