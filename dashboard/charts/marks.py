@@ -12,7 +12,7 @@ GUIDE_LINE = {"color": GUIDE, "width": 1}
 DOTTED_GUIDE = GUIDE_LINE | {"dash": "dot"}
 # Far enough apart, on a logarithmic axis, for an axis that spans up to so many times.
 _RATIO_TICKS = {
-    1.6: (0.67, 0.8, 0.9, 1, 1.1, 1.25, 1.5),
+    2.2: (0.5, 0.67, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2),
     6: (0.2, 0.33, 0.5, 0.75, 1, 1.25, 1.5, 2, 3, 5),
     150: (0.01, 0.03, 0.1, 0.25, 0.5, 1, 2, 4, 10, 30, 100),
     np.inf: (0.0001, 0.001, 0.01, 0.1, 1, 10, 100, 1000, 10_000),
@@ -50,7 +50,6 @@ def name_rows(figure: go.Figure, names: Iterable[str]) -> go.Figure:
         tickvals=list(range(len(texts))),
         ticktext=texts,
         range=[len(texts) - 0.5, -0.5],
-        showgrid=False,
     )
 
 

@@ -41,7 +41,7 @@ def forest_plot(
 ) -> go.Figure:
     """Each term's mean and 95% interval, with the models side by side, on an axis of odds."""
     terms, models = (list(dict.fromkeys(coefficients[name])) for name in ("term", "model"))
-    height = 130 + len(terms) * (16 + 7 * len(models))
+    height = 130 + len(terms) * (14 + 5 * len(models))
     figure = new_figure("Times the odds (1 is no effect)", "Term", height=height)
     for place, model in enumerate(models):
         rows = coefficients[coefficients["model"] == model]
@@ -64,13 +64,16 @@ def forest_plot(
     return name_rows(figure, (labels[term] for term in terms))
 
 
+def rises_and_falls(subject: str, rise: int, fall: int, among: str) -> str:
+    higher, lower = rise or "none", fall or "none"
+    return f"{subject} clearly higher for {higher} of the {among}, and lower for {lower}."
+
+
 def clear_terms(coefficients: pd.DataFrame) -> str:
     """A forest plot's sentence: how many terms' intervals lie to one side in every model."""
     terms = coefficients.groupby("term").agg(low=("low", "min"), high=("high", "max"))
-    return (
-        f"Of {count(len(terms), 'term')}, the odds clearly rise with {(terms['low'] > 0).sum()} "
-        f"and fall with {(terms['high'] < 0).sum()}."
-    )
+    rise, fall = (terms["low"] > 0).sum(), (terms["high"] < 0).sum()
+    return rises_and_falls("The odds are", rise, fall, count(len(terms), "term"))
 
 
 def coefficient_sheet(

@@ -83,6 +83,8 @@ def optimum_answer(optimum: Optimum, words: Words) -> Answer:
         f"The gain assumes that a {words.yes} happens only if you {words.act}. Some would happen "
         "anyway, and only an experiment can say how many."
     )
+    if (costs.margin, costs.cost) == (Costs().margin, Costs().cost) and costs.matrix != "free":
+        caveat = f"The margin and the cost are still a paper's, not yours: set your own. {caveat}"
     return Answer(_sentence(optimum, words), tuple(stats), _limit(optimum, words) + caveat)
 
 

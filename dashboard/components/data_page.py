@@ -81,8 +81,9 @@ def run_button[S: StudySettings](job: Job[S, Any], files: Files, settings: S) ->
             st.caption(files.next_step)
 
 
-def rerun_button(finished: Finished[Any, Any], changes: Mapping[str, object]) -> None:
-    busy = finished.run.status.active
+def change_run(finished: Finished[Any, Any], choose: Callable[[], Mapping[str, object]]) -> None:
+    st.subheader("Change this run", anchor=False)
+    changes, busy = choose(), finished.run.status.active
     if st.button("Run again with these changes", icon=":material/replay:", disabled=busy):
         settings = finished.settings
         finished.revise(settings.checked(settings.model_dump() | changes))

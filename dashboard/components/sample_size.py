@@ -35,6 +35,7 @@ class SampleSizeView:
         return {
             "Other costs": self._show_map,
             "Learning curve": self.show_curves,
+            "Every fit": lambda: show(curve_sheet(self.curve.points, self._costs, self.words)),
             "Scenarios": self._show_scenarios,
         }
 
@@ -45,7 +46,7 @@ class SampleSizeView:
         if unsound := sum(not point.sound for point in curve.points):
             st.warning(
                 f"Left out of this answer: {count(unsound, 'fit')} that couldn't be made or didn't "
-                "converge. The learning curve's table says why."
+                'converge. The tab "Every fit" says why.'
             )
         sliders, detail = assumptions_beside()
         with sliders:
@@ -57,12 +58,14 @@ class SampleSizeView:
         return sliders
 
     def show_curves(self) -> None:
-        points, costs = self.curve.points, self.optimum.measured.costs
-        show_in_pairs(curve_charts(points, costs, self.words))
-        show(curve_sheet(points, costs, self.words))
+        show_in_pairs(curve_charts(self.curve.points, self._costs, self.words))
+
+    @property
+    def _costs(self) -> Costs:
+        return self.optimum.measured.costs
 
     def _show_map(self) -> None:
-        if self.optimum.measured.costs.matrix == "free":
+        if self._costs.matrix == "free":
             st.info("The map varies the margin, which a cost matrix of your own doesn't use.")
         else:
             show(charts.optimum_map_chart(self.curve, self.optimum, self.words))
@@ -70,7 +73,7 @@ class SampleSizeView:
     def _show_scenarios(self) -> None:
         show_scenarios(
             self.kept.finished.run.shelf("scenarios"),
-            lambda name: Scenario(name=name, costs=self.optimum.measured.costs),
+            lambda name: Scenario(name=name, costs=self._costs),
             lambda saved: charts.scenario_sheet(
                 self.curve, self.optimum.model, {s.name: s.costs for s in saved}, self.words
             ),

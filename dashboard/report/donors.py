@@ -53,5 +53,5 @@ def build_report(result: DonorResult, settings: DonorSettings) -> Report:
         sections["Enough history?"] = sample_size_blocks(
             curve, optimum, enough.donor_words(settings)
         )
-    limits = (*result.notes, *campaign.group_size_notes(selection), *_LIMITS)
+    limits = (*_LIMITS, *result.notes, *campaign.group_size_notes(selection))
     return Report(sections, limits, result.data.accounts.values())

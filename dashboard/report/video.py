@@ -5,10 +5,9 @@ from core.video.settings import MODEL_LABELS, VideoSettings
 from dashboard.charts.blocks import Block
 from dashboard.charts.posterior import health_sentence
 from dashboard.charts.video.advice import advice_answer, effects_chart, tips_sheet
-from dashboard.charts.video.coefficients import coefficient_blocks
 from dashboard.charts.video.data import data_blocks
 from dashboard.charts.video.flow import flow_answer, signs_chart
-from dashboard.charts.video.models import fit_blocks, models_answer
+from dashboard.charts.video.models import comparison_sheet, models_answer
 from dashboard.charts.video.reach import kept_chart, leaving_blocks, worth_answer
 from dashboard.charts.video.visitors import visitors_answer
 from dashboard.report.page import Report
@@ -23,10 +22,10 @@ _LIMITS = (
 
 def build_report(result: VideoResult, settings: VideoSettings) -> Report:
     advice: list[Block] = [advice_answer(result), tips_sheet(result)]
-    if len(result.advice.findings):
-        advice.append(effects_chart(result))
     if result.tested:
         advice += [worth_answer(result, settings), kept_chart(result, settings.dropped_share)]
+    if len(result.advice.findings):
+        advice.append(effects_chart(result))
     flow: list[Block] = [flow_answer(result, settings.flow_sign)]
     if result.flow:
         flow.append(signs_chart(result, result.flow))
@@ -35,8 +34,8 @@ def build_report(result: VideoResult, settings: VideoSettings) -> Report:
     ]
     return Report(
         sections={
-            "The decision": [*advice, *leaving_blocks(result)],
-            "The models": [models_answer(result), *fit_blocks(result), *coefficient_blocks(result)],
+            "The decision": [*advice, *leaving_blocks(result)[:1]],
+            "The models": [models_answer(result), comparison_sheet(result)],
             "Flow": flow,
             "Visitors": [visitors_answer(result)],
             "The data": data_blocks(result.exposures),

@@ -11,6 +11,7 @@ from core.video.result import VideoResult
 from core.wording import count, listing, number, percent
 from dashboard.charts.blocks import Answer, Chart, Sheet, Stat
 from dashboard.charts.marks import GUIDE_LINE, name_rows, ratio_ticks, whiskers
+from dashboard.charts.posterior import rises_and_falls
 from dashboard.charts.style import GUIDE, NO, YES, new_figure
 from dashboard.charts.video.changes import change_in_words, range_in_words
 from dashboard.charts.video.reach import kept_stat, leaving_stat
@@ -158,10 +159,8 @@ def effects_chart(result: VideoResult) -> Chart:
     figure.add_vline(x=1, line=GUIDE_LINE)
     name_rows(figure, findings["change_of"])
     fewer, more = (len(rows) for _, _, rows in groups[:2])
-    reading = (
-        f"Of {count(len(findings), 'situation')}, clicks clearly rise in {more} and fall in "
-        f"{fewer}. Where a 95% interval crosses the upright, the data can't tell."
-    )
+    found = rises_and_falls("The click rate is", more, fewer, count(len(findings), "situation"))
+    reading = f"{found} Where a 95% interval crosses the upright, the data can't tell."
     return Chart("Every effect on the click rate", reading, figure)
 
 
@@ -176,8 +175,9 @@ def effects_sheet(result: VideoResult) -> Sheet:
         "clear": "Clear",
     }
     formats = dict.fromkeys(["Click rate without", "Click rate with"], "{:.2%}")
-    formats |= dict.fromkeys(["Change", "Low", "High"], "{:+.0%}")
-    return Sheet("The effects", _findings(result)[list(columns)].rename(columns=columns), formats)
+    formats |= dict.fromkeys(["Change", "Low", "High"], "{:+,.0%}")
+    table = _findings(result).sort_values("change")[list(columns)]
+    return Sheet("The effects", table.rename(columns=columns), formats)
 
 
 def _findings(result: VideoResult) -> pd.DataFrame:

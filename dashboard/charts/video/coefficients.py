@@ -8,6 +8,7 @@ from core.video.settings import MODEL_LABELS
 from core.wording import number
 from dashboard.charts.blocks import Block, Chart, Sheet
 from dashboard.charts.posterior import clear_terms, coefficient_sheet, forest_plot
+from dashboard.charts.video.data import with_unit
 
 
 def coefficient_blocks(result: VideoResult) -> list[Block]:
@@ -15,15 +16,18 @@ def coefficient_blocks(result: VideoResult) -> list[Block]:
     blocks.append(_intervals_sheet(result))
     if set(result.models) != {"null"}:
         blocks.append(_spreads_sheet(result))
-    return blocks
-
-
-def all_coefficients(result: VideoResult) -> Sheet:
-    return coefficient_sheet(result.by_model("coefficients"), MODEL_LABELS, term_labels(result))
+    table = coefficient_sheet(result.by_model("coefficients"), MODEL_LABELS, _with_units(result))
+    return [*blocks, table]
 
 
 def term_labels(result: VideoResult) -> dict[str, str]:
     return {INTERCEPT: "Baseline"} | {term.name: term.label for term in result.design.terms}
+
+
+def _with_units(result: VideoResult) -> dict[str, str]:
+    return {
+        name: with_unit(text, name, result.exposures) for name, text in term_labels(result).items()
+    }
 
 
 def _forest_chart(result: VideoResult) -> Chart:
@@ -42,7 +46,7 @@ def _forest_chart(result: VideoResult) -> Chart:
 
 def _intervals_sheet(result: VideoResult) -> Sheet:
     """The thesis's table 4-3."""
-    table = pd.DataFrame({"Term": term_labels(result).values()})
+    table = pd.DataFrame({"Term": _with_units(result).values()})
     for name, model in result.models.items():
         rows = model.coefficients.itertuples()
         table[MODEL_LABELS[name]] = [
@@ -60,7 +64,7 @@ def _intervals_sheet(result: VideoResult) -> Sheet:
 def _spreads_sheet(result: VideoResult) -> Sheet:
     spreads = result.by_model("spreads")[["model", "term", "mean", "low", "high", "ess", "rhat"]]
     spreads["model"] = spreads["model"].map(MODEL_LABELS)
-    spreads["term"] = spreads["term"].replace(term_labels(result))
+    spreads["term"] = spreads["term"].replace(_with_units(result))
     return Sheet(
         "How much visitors differ",
         spreads.set_axis(["Model", "Term", "Spread", "Low", "High", "ESS", "R-hat"], axis=1),

@@ -10,6 +10,12 @@ def data_blocks(exposures: Exposures) -> list[Block]:
     return [_answer(exposures), _summary_sheet(exposures), *_removed_sheets(exposures)]
 
 
+def with_unit(text: str, covariate: str, exposures: Exposures) -> str:
+    """A count's label says what it counts, but a time's needs its unit."""
+    unit = exposures.units.get(covariate)
+    return f"{text} ({unit})" if unit in ("seconds", "minutes", "days") else text
+
+
 def _answer(exposures: Exposures) -> Answer:
     rows, clicked = exposures.rows, exposures.clicked
     stats = [
@@ -31,10 +37,7 @@ def _summary_sheet(exposures: Exposures) -> Sheet:
     summary = exposures.summary()
     names = summary.pop("variable")
     summary.columns = ["Mean", "Std. dev.", "Min", "Median", "Max", "Unknown"]
-    meaning = [
-        label_of(name) + (f" ({unit})" if (unit := exposures.units.get(name)) else "")
-        for name in names
-    ]
+    meaning = [with_unit(label_of(name), name, exposures) for name in names]
     summary.insert(0, "Covariate", ["The ad was clicked", *meaning[1:]])
     summary.insert(1, "Block", names.map(exposures.blocks).map(BLOCK_LABELS).fillna("Outcome"))
     return Sheet(

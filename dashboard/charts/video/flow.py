@@ -8,6 +8,7 @@ from core.video.result import Flow, VideoResult
 from core.wording import count
 from dashboard.charts.blocks import Answer, Chart, Stat
 from dashboard.charts.marks import GUIDE_LINE, add_band, name_rows, whiskers
+from dashboard.charts.posterior import rises_and_falls
 from dashboard.charts.style import MODEL_COLOURS, ORANGE, new_figure
 from dashboard.charts.video.changes import change_in_words, range_in_words
 from dashboard.charts.video.coefficients import term_labels
@@ -67,10 +68,9 @@ def signs_chart(result: VideoResult, flow: Flow) -> Chart:
     )
     figure.add_vline(x=0, line=GUIDE_LINE)
     name_rows(figure, [term.label + ("" if term.binary else " (one std. dev.)") for term in terms])
-    reading = (
-        f"Of {count(len(terms), 'sign')}, flow clearly rises with {(steps['low'] > 0).sum()} and "
-        f"falls with {(steps['high'] < 0).sum()}. The lines are 95% intervals."
-    )
+    rise, fall = (steps["low"] > 0).sum(), (steps["high"] < 0).sum()
+    found = rises_and_falls("Flow is", rise, fall, count(len(terms), "sign"))
+    reading = f"{found} The lines are 95% intervals."
     return Chart("What raises flow", reading, figure)
 
 

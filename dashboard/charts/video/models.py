@@ -92,10 +92,10 @@ def fit_blocks(result: VideoResult) -> list[Block]:
         [_roc_chart(result), _confusion_sheet(result)] if result.tested else []
     )
     choice = [_choice_sheet(result)] if len(result.models) > 1 else []
-    return [_comparison_sheet(result), *predictions, *choice]
+    return [comparison_sheet(result), *predictions, *choice]
 
 
-def _comparison_sheet(result: VideoResult) -> Sheet:
+def comparison_sheet(result: VideoResult) -> Sheet:
     columns = {"dic": "DIC", "elpd_loo": "PSIS-LOO", "unreliable": "Unreliable rows"}
     reading = (
         "DIC (lower is better) and PSIS-LOO (higher is better) estimate, from the training part, "

@@ -4,13 +4,13 @@ import calendar
 import math
 from dataclasses import replace
 
-import pandas as pd
 import streamlit as st
 
 from core.donors.campaign.exports import segment_codes
 from core.donors.campaign.plan import Ladder, Plan, Targeting
 from core.donors.ranking import Ranking
 from core.donors.tables import DONOR_LIST
+from core.files.text import among
 from core.runs.run import Run
 from core.wording import count
 from dashboard.components.reading import table_of
@@ -229,7 +229,7 @@ def _donor_list(
         ids = tuple(sorted(set(table_of(source, DONOR_LIST).rows["donor_id"])))
     if not ids:
         return ids
-    found = ranking.donors["donor_id"].isin(pd.Series(ids, dtype="str")).sum()
+    found = among(ranking.donors["donor_id"], ids).sum()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(
             f"{title} in use: {count(len(ids), 'id')}, of which {found:,} are in your data."

@@ -13,7 +13,7 @@ from dashboard.components.data_page import NEW, lasting, shared_settings
 from dashboard.components.donors.campaign import DonorRun
 from dashboard.components.reading import table_of
 
-_DEVICES = {"auto": "A GPU, for large data", "cpu": "The CPU", "gpu": "A GPU, if any"}
+_DEVICES = {"auto": "The CPU, or a GPU for large data", "cpu": "The CPU", "gpu": "A GPU, if any"}
 MAIL_DATE_HELP = "Donors are scored as of this day. If blank, the day after the logs end."
 _INCLUDE_HELP = (
     "The people file holds today's values, and a lifetime total or a last gift date would give the "

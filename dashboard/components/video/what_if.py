@@ -9,11 +9,11 @@ from core.video.what_if import what_if
 from core.wording import number, percent
 from dashboard.charts.blocks import Answer, Stat
 from dashboard.charts.video.changes import change_in_words, range_in_words
+from dashboard.charts.video.data import with_unit
 from dashboard.components.page import show
 from dashboard.components.text import plain
 
 _EITHER, _OTHER = "Either", "Another value"
-_UNITS_NAMED = ("seconds", "minutes", "days")
 
 
 def what_if_form(result: VideoResult, key: str) -> None:
@@ -69,9 +69,8 @@ def _choice(terms: list[Term], key: str) -> dict[str, float]:
 def _amount(result: VideoResult, term: Term, key: str) -> dict[str, float]:
     values = result.exposures.covariates[term.name].dropna()
     kind = int if (values % 1 == 0).all() and values.abs().max() < 2**53 else float
-    unit = result.exposures.units.get(term.name)
     chosen = st.number_input(
-        plain(term.label + (f" ({unit})" if unit in _UNITS_NAMED else "")),
+        plain(with_unit(term.label, term.name, result.exposures)),
         kind(values.min()),
         kind(values.max()),
         None,

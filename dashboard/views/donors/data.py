@@ -30,8 +30,10 @@ def this_run(finished: DonorRun) -> None:
     show(*charts.data_sheets(result.data, settings.currency))
     show(charts.strongest_columns(result.data), *charts.unused_columns(result.data))
     show_notes(result.notes)
-    changes = setup.change_columns(finished) | setup.choose_settings(settings, finished.key)
-    data_page.rerun_button(finished, changes)
+    data_page.change_run(
+        finished,
+        lambda: setup.change_columns(finished) | setup.choose_settings(settings, finished.key),
+    )
     data_page.show_accounts(result.data.accounts.values())
 
 

@@ -24,7 +24,7 @@ def this_run(finished: JourneyRun) -> None:
     result, settings = finished.result, finished.settings
     show_log(result.overview, result.one_user_in, partial(log_of, finished.run.sources, settings))
     show_notes(result.notes)
-    data_page.rerun_button(finished, choose_settings(settings, finished.key))
+    data_page.change_run(finished, lambda: choose_settings(settings, finished.key))
     data_page.show_accounts(result.accounts)
 
 

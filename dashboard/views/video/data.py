@@ -46,7 +46,9 @@ def this_run(finished: VideoRun) -> None:
     show(*data_blocks(result.exposures))
     download("Every ad shown", "exposures.csv", lambda: to_csv(result.exposures.table()))
     show_notes(result.notes)
-    data_page.rerun_button(finished, choose_settings(finished.settings, finished.key, has_log))
+    data_page.change_run(
+        finished, lambda: choose_settings(finished.settings, finished.key, has_log)
+    )
     data_page.show_accounts(result.accounts)
 
 

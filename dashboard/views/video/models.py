@@ -2,7 +2,7 @@ import streamlit as st
 
 from core.video.job import JOB
 from core.video.settings import MODEL_LABELS
-from dashboard.charts.video.coefficients import all_coefficients, coefficient_blocks
+from dashboard.charts.video.coefficients import coefficient_blocks
 from dashboard.charts.video.models import ABOUT_MODELS, fit_blocks, models_answer
 from dashboard.components.page import show, show_tabs
 from dashboard.components.posterior import health_badges
@@ -20,7 +20,7 @@ show_tabs(
     "click models",
     {
         "Fit": lambda: show(*fit_blocks(result)),
-        "Coefficients": lambda: show(*coefficient_blocks(result), all_coefficients(result)),
+        "Coefficients": lambda: show(*coefficient_blocks(result)),
         "Flow": lambda: flow_tab(finished),
     },
 )
