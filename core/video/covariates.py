@@ -40,6 +40,10 @@ COVARIATES = {
 }
 
 
+# A replay is one kind of interaction, so setting one of them can settle the other.
+IMPLIED = {("Replay", 1.0): {"VideoInteraction": 1.0}, ("VideoInteraction", 0.0): {"Replay": 0.0}}
+
+
 def label_of(name: str) -> str:
     """A covariate of the user's own goes by its header."""
     return COVARIATES[name].label if name in COVARIATES else readable(name)

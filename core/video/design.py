@@ -1,5 +1,6 @@
 """The design matrix, whose scales and levels are learnt from the training part alone."""
 
+from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from core.values import Floats, Frozen
-from core.video.covariates import BLOCKS, Block, label_of, labels_of
+from core.video.covariates import BLOCKS, IMPLIED, Block, label_of, labels_of
 from core.wording import percent
 
 INTERCEPT = "Intercept"
@@ -90,6 +91,7 @@ class Design:
     def with_values(self, matrix: Floats, values: Mapping[str, float]) -> Floats:
         """A copy in which the named terms have these values, in their own units, in every row."""
         changed = matrix.copy()
+        values = ChainMap(dict(values), *(IMPLIED.get(each, {}) for each in values.items()))
         for column, term in enumerate(self.terms, 1):
             if term.name in values:
                 changed[:, column] = term.scaled(values[term.name])
