@@ -9,6 +9,7 @@ from core.cli.study import Request, comma_list, file_option
 from core.donors.tables import DONOR_LIST
 from core.errors import InputError
 from core.files.load import load_table
+from core.files.questions import MissingColumn
 from core.files.table import Source
 
 Files = list[Path] | None
@@ -41,7 +42,7 @@ def describe(
     """Rank donors, and write the list to mail."""
     if size is not None and budget is not None:
         raise InputError("Give --size or --budget, not both.")
-    never = load_table(Source(paths=(exclude,)), DONOR_LIST).rows["donor_id"] if exclude else None
+    never = _listed_ids(exclude) if exclude else None
     files = {"gifts": gifts, "contacts": contacts, "people": people, "areas": areas}
     return Request(
         files | {"table": table, "score": score},
@@ -57,8 +58,18 @@ def describe(
                 "cut": "size" if size is not None else "budget" if budget is not None else None,
                 "size": size,
                 "budget": budget,
-                "targeting": {"never_mail": None if never is None else never.tolist()},
+                "targeting": {"never_mail": never},
             },
         },
         also_read=[exclude] if exclude else [],
     )
+
+
+def _listed_ids(path: Path) -> list[str]:
+    try:
+        return load_table(Source(paths=(path,)), DONOR_LIST).rows["donor_id"].tolist()
+    except InputError as error:
+        if not isinstance(error.problems[0], MissingColumn):
+            raise
+        # Its advice is --column, which is for the study's own tables.
+        raise InputError(f'{path.name}: Put "donor_id" above the ids to exclude.') from None

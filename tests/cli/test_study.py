@@ -38,13 +38,18 @@ def test_no_donor_is_named_in_the_log_or_the_report_and_every_file_is_private(co
 
 @pytest.mark.parametrize(
     ("options", "cause"),
-    [("--column amount=name", "aren't an amount"), ("--people people.csv", "leading zeros")],
+    [
+        ("--column amount=name", "aren't an amount"),
+        ("--people people.csv", "leading zeros"),
+        ("--exclude bare.csv", 'Put "donor_id" above'),
+    ],
 )
 def test_an_error_quotes_no_donor(command, options, cause):
     ids = [f"0077{n:02}" for n in range(20)]
     gifts = pd.DataFrame({"donor_id": ids, "date": "2024-01-02", "amount": 5, "name": NAME})
     gifts.to_csv("gifts.csv", index=False)
     gifts[["donor_id"]].astype(int).to_csv("people.csv", index=False)
+    ("A" + gifts["donor_id"]).to_csv("bare.csv", index=False, header=False)
 
     with pytest.raises(InputError, match=cause) as caught:
         command(f"donors --gifts gifts.csv {options} --out out")

@@ -57,7 +57,7 @@ def test_logs_to_a_mail_file_that_the_settings_file_repeats(campaignlens, charit
     ).read_bytes()
 
 
-def test_the_command_and_python_give_the_same_scores(campaignlens, tmp_path):
+def test_the_command_and_python_give_the_same_list(campaignlens, tmp_path):
     flat_table().to_csv(tmp_path / "past.csv", index=False)
     flat_table(500, 1).drop(columns=["response", "amount"]).to_csv(
         tmp_path / "next.csv", sep=";", index=False
@@ -72,11 +72,10 @@ def test_the_command_and_python_give_the_same_scores(campaignlens, tmp_path):
         n: Source(paths=(tmp_path / f,)) for n, f in (("table", "past.csv"), ("score", "next.csv"))
     }
     settings = DonorSettings(models=["catboost"], ignore=["channel"], seed=3)
-    donors = JOB.study(JOB.load_tables(sources), settings).ranking.donors
-    scores = read(tmp_path / "out", "scores").sort_values("donor_id")
-    assert scores["probability"].tolist() == pytest.approx(
-        donors["probability"].tolist(), abs=1e-15
-    )
+    JOB.write_outputs(JOB.study(JOB.load_tables(sources), settings), settings, tmp_path)
+    assert len(read(tmp_path, "mail")) > 100
+    for name in ("scores.csv", "mail.csv", "internal.csv", "excluded.csv"):
+        assert (tmp_path / name).read_bytes() == (tmp_path / "out" / name).read_bytes(), name
 
 
 @pytest.mark.parametrize(
