@@ -16,7 +16,7 @@ from core.values import Flags, Floats, Ints
 RECENCY, FREQUENCY, MONETARY = "Days since last gift", "Number of gifts", "Total given"
 LAST_GIFT, LARGEST_GIFT, AVERAGE_GIFT = "Last gift", "Largest gift", "Average gift"
 SINCE_CONTACT, SEASON = "Days since last contact", "Season"
-SEGMENTS = LAPSED, CURRENT, LEAD, OTHER = ("Lapsed", "Current supporter", "Lead", "Other")
+SEGMENTS = ("Lapsed", "Current supporter", "Lead", "Other")
 
 YEAR = 365
 _LAPSED_DAYS = 548  # 18 months

@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from core.files.parsed import Parsed, spellings
 from core.files.text import as_mask, matches
 
-YES, NO, UNKNOWN = MEANINGS = ("yes", "no", "unknown")
+YES, NO = "yes", "no"
+MEANINGS = (YES, NO, "unknown")
 
 _YES = r"(?i)^(y|yes|t|true|1([.,]0+)?|x|✓|✔|checked|ja|wahr|oui|vrai|s[ií]|verdadero)\.?$"
 _NO = r"(?i)^(n|no|f|false|0([.,]0+)?|unchecked|nein|falsch|non|faux|falso)\.?$"

@@ -21,8 +21,9 @@ TOP_ROWS = 100
 _FOOT_ROWS = 50
 
 _VALUE = re.compile(r"[-+($€£ ]*\d[-\d.,:/ T]*[)%€Z]?")
+# Sum, with no colon, is also a surname.
 _TOTAL = (
-    r"(?i)^\s*((grand|report) |sub-? ?)?(totals?|sum|summe|gesamt)\b[\s:]*(\(.*\)|\d+ \w+)?\s*$"
+    r"(?i)^\s*((grand|report) |sub-? ?)?(totals?|sum ?:|summe|gesamt)[\s:]*(\(.*\)|\d+ \w+)?\s*$"
 )
 _PROSE = re.compile(r"(?i)\S+ +\S+ +\S|©|copyright|confidential|^#|^`{3}|^\(?\d+ (rows|records)")
 

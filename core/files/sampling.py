@@ -16,7 +16,7 @@ _ROWS_PER_THREAD = 2**16
 # The id alone decides, so neither the order of the rows nor the kind of file does. A spreadsheet
 # may have put ".0" after it.
 _PART = """
-SELECT coalesce(md5_number_upper(if(suffix(id, '.0'), id[:-3], id)) % $parts, $none)::UTINYINT AS n
+SELECT if(id IS NULL, $none, hash(if(suffix(id, '.0'), id[:-3], id)) % $parts)::UTINYINT AS n
 FROM ids
 """
 

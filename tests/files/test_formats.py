@@ -142,6 +142,7 @@ def test_titles_empty_rows_totals_and_footers_are_listed(read):
 
 def test_a_sparse_last_row_is_data(read):
     assert len(read("response,name,age\n1,Ann,30\n0,Total Fitness,\n1\n", FLAT).rows) == 3
+    assert len(read("name,response,age\nLee,1,\nSum,0,\nSum,1,30\nSum:,2,\n", FLAT).rows) == 3
 
 
 def test_a_stray_delimiter_never_shifts_a_value(read):

@@ -1,5 +1,6 @@
-import hashlib
+from functools import cache
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -32,8 +33,9 @@ def in_time(rows):
     return rows.astype({"user_id": int}).sort_values("time").to_dict("list")
 
 
-def part_by_hand(user):
-    return int.from_bytes(hashlib.md5(str(user).encode()).digest()[:8], "little") % 4
+@cache
+def part_of(user):
+    return duckdb.execute("SELECT hash(?) % 4", [str(user)]).fetchone()[0]
 
 
 def written(way, folder):
@@ -51,12 +53,12 @@ def test_each_part_is_the_whole_journeys_of_the_same_users_in_any_file(way, tmp_
     table = load_table(written(way, tmp_path), EVENTS)
 
     parts = [table, *(read() for read in table.other_parts)]
-    expected = LOG.groupby(LOG["user_id"].map(part_by_hand))
+    expected = LOG.groupby(LOG["user_id"].map(part_of))
     assert [in_time(part.rows) for part in parts] == [in_time(rows) for _, rows in expected]
 
 
 def test_the_account_covers_every_row_and_keeps_the_files_row_numbers():
-    first = LOG.index[LOG["user_id"].map(part_by_hand) == 0]
+    first = LOG.index[LOG["user_id"].map(part_of) == 0]
     log = LOG.assign(time=LOG["time"].mask(LOG.index == first[5]))
 
     account = account_of(parse_table(log, EVENTS), EVENTS)
@@ -73,6 +75,6 @@ def test_a_short_log_is_read_whole_and_a_long_one_when_asked():
 
 
 def test_a_log_with_one_id_for_everyone_is_a_message():
-    absent = next(user for user in range(9) if part_by_hand(user))
+    absent = next(user for user in range(9) if part_of(user))
     with pytest.raises(InputError, match="too few users"):
         parse_table(LOG.assign(user_id=absent), EVENTS)
