@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 
@@ -45,8 +45,8 @@ class Job[S: StudySettings, R]:
     `study_module` holds `run_study(tables, settings, progress, checkpoints, workers) -> R`. It is
     named, not imported, so that drawing a page loads neither PyMC nor CatBoost. `summarise` gives a
     result's headline figures, formatted and labelled, for comparing runs. `settle` gives the
-    settings that repeat a result, where a search against the clock has made a choice. `adapt` lets
-    a table be read in the light of those before it.
+    settings that repeat a result, where a search against the clock has made a choice. One of the
+    `adapters` lets its table be read in the light of those before it.
     """
 
     name: str
@@ -59,22 +59,24 @@ class Job[S: StudySettings, R]:
     summarise: Callable[[R, S], Mapping[str, str]]
     write_outputs: Callable[[R, S, Path], None]
     settle: Callable[[S, R], S] = lambda settings, _: settings
-    adapt: Callable[[str, Source, Mapping[str, Future[Table]]], Source] = lambda _, source, __: (
-        source
+    adapters: Mapping[str, Callable[[Source, Mapping[str, Table]], Source]] = field(
+        default_factory=dict
     )
 
     def load_tables(self, sources: Mapping[str, Source]) -> dict[str, Table]:
         """Read each source by the schema of its name, side by side."""
 
-        def load(schema: Schema, earlier: Mapping[str, Future[Table]]) -> Table:
-            return load_table(self.adapt(schema.name, sources[schema.name], earlier), schema)
-
         tables: dict[str, Future[Table]] = {}
+
+        def finished() -> dict[str, Table]:
+            return {name: table.result() for name, table in tables.items()}
+
         with ThreadPoolExecutor(os.cpu_count()) as cores:
-            for schema in self.schemas:
-                if schema.name in sources:
-                    tables[schema.name] = cores.submit(load, schema, dict(tables))
-        return {name: table.result() for name, table in tables.items()}
+            for schema in (schema for schema in self.schemas if schema.name in sources):
+                source, adapt = sources[schema.name], self.adapters.get(schema.name)
+                source = adapt(source, finished()) if adapt else source
+                tables[schema.name] = cores.submit(load_table, source, schema)
+        return finished()
 
     def example(self, name: str) -> Example[S]:
         for example in self.examples:

@@ -45,5 +45,5 @@ JOB = Job(
     summarise=summarise,
     write_outputs=write_outputs,
     settle=lambda settings, result: settings.with_tuned(result.tuned),
-    adapt=read_like_the_table,
+    adapters={"score": read_like_the_table},
 )

@@ -1,7 +1,6 @@
 """From the user's tables to cases and prospects, whichever tables they are."""
 
 from collections.abc import Mapping
-from concurrent.futures import Future
 
 from core.donors.cases import Prepared
 from core.donors.from_logs import prepare_logs
@@ -17,11 +16,11 @@ _WITH_GIFTS = {"gifts", "contacts", "people", "areas"}
 _WITH_TABLE = {"table", "score", "people"}
 
 
-def read_like_the_table(name: str, source: Source, earlier: Mapping[str, Future[Table]]) -> Source:
+def read_like_the_table(source: Source, earlier: Mapping[str, Table]) -> Source:
     """The table to score is read with the decisions made for the table that is learnt from."""
-    if name != "score" or "table" not in earlier:
+    if "table" not in earlier:
         return source
-    first, own = earlier["table"].result().reading, source.reading
+    first, own = earlier["table"].reading, source.reading
     inherited = first.model_dump(include={"kinds", "date_order", "decimal", "meanings"})
     headers = read_cells(source, SCORE).columns
     columns = {

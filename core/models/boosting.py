@@ -1,5 +1,6 @@
 """CatBoost's set-up, the choice of device, and the classifier that every job uses as a baseline."""
 
+import io
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -24,7 +25,13 @@ _PATIENCE = 60
 def choose_device(rows: int, wanted: DeviceChoice = "auto") -> Device:
     """The GPU if there is one and, unless it is asked for, the rows repay its start-up."""
     worthwhile = wanted == "gpu" or (wanted == "auto" and rows >= _GPU_FROM_ROWS)
-    return "GPU" if worthwhile and catboost.utils.get_gpu_device_count() else "CPU"
+    return "GPU" if worthwhile and _has_gpu() else "CPU"
+
+
+def _has_gpu() -> bool:
+    # With no driver, CatBoost prints a CUDA error that means only "no".
+    with catboost.core.log_fixup(io.StringIO(), io.StringIO()):
+        return catboost.utils.get_gpu_device_count() > 0
 
 
 def fit_on[T](device: Device, fit: Callable[[Device], T]) -> tuple[T, str]:

@@ -45,7 +45,8 @@ def tables_of(job: Job[Any, Any], sources: Mapping[str, Source]) -> dict[str, Ta
     """As `Job.load_tables`, but each is parsed once."""
     tables: dict[str, Table] = {}
     for schema in (schema for schema in job.schemas if schema.name in sources):
-        tables[schema.name] = table_of(job.adapt(schema.name, sources[schema.name], tables), schema)
+        source, adapt = sources[schema.name], job.adapters.get(schema.name)
+        tables[schema.name] = table_of(adapt(source, tables) if adapt else source, schema)
     return tables
 
 
