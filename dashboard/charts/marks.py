@@ -1,12 +1,12 @@
 """Marks that many charts share: lines, intervals, guides and named rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
-from dashboard.charts.style import GUIDE, label, translucent
+from dashboard.charts.style import GUIDE, SKY, label, translucent
 
 GUIDE_LINE = {"color": GUIDE, "width": 1}
 DOTTED_GUIDE = GUIDE_LINE | {"dash": "dot"}
@@ -14,7 +14,8 @@ DOTTED_GUIDE = GUIDE_LINE | {"dash": "dot"}
 _RATIO_TICKS = {
     2.2: (0.5, 0.67, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2),
     6: (0.2, 0.33, 0.5, 0.75, 1, 1.25, 1.5, 2, 3, 5),
-    150: (0.01, 0.03, 0.1, 0.25, 0.5, 1, 2, 4, 10, 30, 100),
+    40: (0.03, 0.1, 0.25, 0.5, 1, 2, 4, 10, 30),
+    1000: (0.001, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 1000),
     np.inf: (0.0001, 0.001, 0.01, 0.1, 1, 10, 100, 1000, 10_000),
 }
 
@@ -41,6 +42,22 @@ def add_band(
 
 def add_diagonal(figure: go.Figure, name: str, end: float = 1) -> None:
     figure.add_scatter(x=[0, end], y=[0, end], name=name, mode="lines", line=DOTTED_GUIDE)
+
+
+def add_cells(
+    figure: go.Figure, shade: ArrayLike, texts: Sequence[Sequence[str]], columns: Iterable[str]
+) -> None:
+    """A heat map whose `shade` runs from 0 to 1. Its colour and text suit either theme."""
+    scale = [translucent(SKY, 0.05), translucent(SKY, 0.5)]
+    figure.add_heatmap(z=shade, zmin=0, zmax=1, colorscale=scale, showscale=False, xgap=2, ygap=2)
+    # A heat map's own text wouldn't take the theme's colour.
+    y, x = np.indices(np.shape(shade)).reshape(2, -1)
+    figure.add_scatter(x=x, y=y, text=np.ravel(texts), mode="text", textfont_weight=600)
+    names = [label(name) for name in columns]
+    figure.update_xaxes(tickvals=np.unique(x), ticktext=names, range=[-0.5, len(names) - 0.5])
+    figure.update_layout(
+        hovermode=False, showlegend=False, xaxis_showgrid=False, yaxis_showgrid=False
+    )
 
 
 def name_rows(figure: go.Figure, names: Iterable[str]) -> go.Figure:

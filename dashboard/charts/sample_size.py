@@ -11,13 +11,10 @@ from core.learning.optimum import Optimum, find_optimum, optimum_map, stopping_s
 from core.wording import count, number, percent
 from dashboard.charts.blocks import Answer, Block, Chart, Sheet, Stat
 from dashboard.charts.learning import Words, size_figure
-from dashboard.charts.marks import GUIDE_LINE, add_band
+from dashboard.charts.marks import GUIDE_LINE, add_band, add_cells, name_rows
 from dashboard.charts.style import (
-    HEAT,
     MODEL_COLOURS,
-    ON_HEAT,
     RED,
-    label,
     new_figure,
 )
 
@@ -168,7 +165,7 @@ def optimum_map_chart(curve: Curve, optimum: Optimum, words: Words) -> Chart:
     """Its axes include the costs in use, so that the marked cell is the headline's size."""
     costs = optimum.measured.costs
     ratios = _with(_RATIOS, costs.ratio)
-    tracking = _with(_TRACKING_COSTS, costs.tracking_cost)
+    tracking = _with(_TRACKING_COSTS, costs.tracking_cost)[::-1]
     sizes = optimum_map(curve, costs, optimum.model, ratios, tracking)
     column = int(np.abs(ratios - costs.ratio).argmin())
     row = int(np.abs(tracking - costs.tracking_cost).argmin())
@@ -177,25 +174,12 @@ def optimum_map_chart(curve: Curve, optimum: Optimum, words: Words) -> Chart:
         f"Tracking cost per {words.unit} ({words.currency})",
         height=420,
     )
-    figure.add_heatmap(
-        z=np.log1p(sizes / optimum.sizes[0]),
-        zmin=0,
-        zmax=np.log1p(optimum.sizes[-1] / optimum.sizes[0]),
-        text=[
-            [f"{size / 1000:.3g}k" if size >= 1000 else f"{size:g}" for size in r] for r in sizes
-        ],
-        texttemplate="%{text}",
-        hovertemplate=f"%{{text}} {label(words.unit)}s<extra></extra>",
-        colorscale=HEAT,
-        textfont={"color": ON_HEAT},
-        showscale=False,
-        xgap=2,
-        ygap=2,
-    )
+    shade = np.log1p(sizes / optimum.sizes[0]) / np.log1p(optimum.sizes[-1] / optimum.sizes[0])
+    texts = [[f"{number(n / 1000)}k" if n >= 1000 else number(n) for n in each] for each in sizes]
+    add_cells(figure, shade, texts, map(number, ratios))
+    name_rows(figure, map(number, tracking))
     corners = {"x0": column - 0.5, "x1": column + 0.5, "y0": row - 0.5, "y1": row + 0.5}
     figure.add_shape(type="rect", line={"color": RED, "width": 3}, **corners)
-    figure.update_xaxes(tickvals=list(range(len(ratios))), ticktext=list(map(number, ratios)))
-    figure.update_yaxes(tickvals=list(range(len(tracking))), ticktext=list(map(number, tracking)))
     worth = ratios[sizes[row] > 0]
     reading = "At your tracking cost, a model isn't worth having at any of these ratios."
     if len(worth):

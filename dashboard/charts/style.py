@@ -32,8 +32,6 @@ MODEL_COLOURS = {
 }
 # For the two outcomes, and for guides such as the diagonal.
 YES, NO, GUIDE = BLUE, ORANGE, GREY
-# A heat map's cells stay pale in both themes, so their text stays dark.
-HEAT, ON_HEAT = [[0, "#eef3f8"], [1, SKY]], "#1c2733"
 
 PLOTLY_CONFIG = {
     "displaylogo": False,
@@ -47,7 +45,7 @@ def label(text: object) -> str:
     return html.escape(str(text), quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
 
 
-def translucent(colour: str, opacity: float = 0.18) -> str:
+def translucent(colour: str, opacity: float = 0.2) -> str:
     red, green, blue = bytes.fromhex(colour.removeprefix("#"))
     return f"rgba({red},{green},{blue},{opacity})"
 

@@ -8,7 +8,7 @@ import streamlit as st
 from dashboard.charts.blocks import Sheet, yes_or_no
 from dashboard.components.text import plain
 
-_MOST_WHOLE_ROWS, _MOST_WHOLE_COLUMNS = 30, 13
+_MOST_WHOLE_ROWS, _MOST_WHOLE_COLUMNS = 40, 13
 _ROWS_SHOWN, _CELLS_SHOWN = 1000, 50_000
 
 

@@ -20,7 +20,7 @@ from dashboard.components import upload_choices as choices
 from dashboard.components.page import download, show
 from dashboard.components.reading import Attempt, attempt
 from dashboard.components.text import plain, show_notes, show_problems
-from dashboard.components.upload_choices import Upload
+from dashboard.components.upload_choices import UTC, Upload
 
 _PREVIEW_ROWS = 5
 _PREVIEW_COLUMNS = 50
@@ -48,21 +48,26 @@ class Files:
         return "Confirm or remove each file first." if self.waiting else "Upload your file first."
 
 
-def upload_tables(schemas: Sequence[Schema], key: str) -> Files:
-    """The first table is required, and the others are folded away until it is there."""
+def upload_tables(schemas: Sequence[Schema], key: str, zone: str = UTC) -> Files:
+    """The first table is required, and the others are folded away until it is there.
+
+    Unless the user picks another time zone, the first is read in `zone`, and the others as it is.
+    """
     main, *optional = schemas
-    uploads = {main.name: upload_table(main, f"{key} {main.name}")}
+    uploads = {main.name: upload_table(main, f"{key} {main.name}", zone=zone)}
     if optional:
+        zone = _upload(f"{key} {main.name}").zone
         labels = listing([schema.label for schema in optional])
         with st.expander(plain(f"Optional: {labels}"), expanded=bool(uploads[main.name])):
-            uploads |= {s.name: upload_table(s, f"{key} {s.name}", False) for s in optional}
+            uploads |= {s.name: upload_table(s, f"{key} {s.name}", False, zone) for s in optional}
     sources = {name: source for name, source in uploads.items() if source}
     return Files(main, sources, any(awaits_confirmation(f"{key} {name}") for name in uploads))
 
 
-def upload_table(schema: Schema, key: str, required: bool = True) -> Source | None:
+def upload_table(schema: Schema, key: str, required: bool = True, zone: str = UTC) -> Source | None:
     """Draw one table's upload, and give its source once it reads cleanly and is confirmed."""
-    upload: Upload = st.session_state.setdefault(f"upload {key}", Upload(key))
+    upload = _upload(key)
+    upload.usual_zone = zone
     with st.container(border=True, key=f"upload-{key}"):
         with st.container(horizontal=True, vertical_alignment="top"):
             optional = "" if required else " (optional)"
@@ -83,8 +88,12 @@ def upload_table(schema: Schema, key: str, required: bool = True) -> Source | No
 
 def awaits_confirmation(key: str) -> bool:
     """Whether a file is uploaded but not confirmed, so that a run would go without it."""
-    upload = st.session_state.get(f"upload {key}")
-    return bool(upload and upload.paths and not upload.confirmed)
+    upload = _upload(key)
+    return bool(upload.paths) and not upload.confirmed
+
+
+def _upload(key: str) -> Upload:
+    return st.session_state.setdefault(f"upload {key}", Upload(key))
 
 
 def _uploader(upload: Upload, schema: Schema) -> None:
@@ -110,7 +119,8 @@ def _uploader(upload: Upload, schema: Schema) -> None:
 
 
 def _clear(upload: Upload) -> None:
-    upload.paths, upload.reading, upload.recalled, upload.confirmed = (), Reading(), None, False
+    upload.forget_choices()
+    upload.paths, upload.recalled, upload.confirmed = (), None, False
     upload.batches += 1
 
 
@@ -200,7 +210,8 @@ def _buttons(upload: Upload, schema: Schema, tried: Attempt) -> None:
         upload.confirmed = True
 
     def reset() -> None:
-        upload.reading, upload.recalled = Reading(), False
+        upload.forget_choices()
+        upload.recalled = False
 
     with st.container(horizontal=True):
         st.button(
@@ -211,5 +222,5 @@ def _buttons(upload: Upload, schema: Schema, tried: Attempt) -> None:
             disabled=tried.table is None,
             on_click=confirm,
         )
-        if upload.reading != Reading():
+        if upload.reading != Reading() or upload.picked_zone:
             st.button("Undo my choices", key=f"{upload.key} reset", type="tertiary", on_click=reset)

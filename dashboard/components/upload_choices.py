@@ -18,6 +18,8 @@ from core.wording import count
 from dashboard.components.reading import Attempt
 from dashboard.components.text import plain
 
+UTC = "UTC"
+_ZONE = ("time_zone",)
 _ACROSS = 3
 _VALUES_SHOWN = 10
 _AUTOMATIC = "Work it out"
@@ -38,10 +40,20 @@ class Upload:
     recalled: bool | None = None  # None until the headers are known
     confirmed: bool = False
     batches: int = 0
+    usual_zone: str = UTC  # That of the table which this one goes with.
+    picked_zone: bool = False
+
+    @property
+    def zone(self) -> str:
+        own = self.picked_zone or self.reading.time_zone != UTC
+        return self.reading.time_zone if own else self.usual_zone
 
     @property
     def source(self) -> Source:
-        return Source(paths=self.paths, reading=self.reading)
+        return Source(paths=self.paths, reading=self.reading.changed(_ZONE, self.zone))
+
+    def forget_choices(self) -> None:
+        self.reading, self.picked_zone = Reading(), False
 
     def bound(self, setting: tuple[str, ...], current: object) -> dict[str, Any]:
         """The arguments that tie a widget to a setting. Its key changes when the setting does."""
@@ -49,6 +61,7 @@ class Upload:
 
         def changed() -> None:
             self.reading = self.reading.changed(setting, st.session_state[key])
+            self.picked_zone |= setting == _ZONE
 
         return {"key": key, "on_change": changed}
 
@@ -81,10 +94,9 @@ def choose_columns(upload: Upload, schema: Schema, tried: Attempt) -> None:
 
     grid([role for role in schema.roles if not role.rare])
     if any(role.kind is Kind.TIME for role in schema.roles):
-        zones = {zone: zone for zone in ("UTC", *sorted(zoneinfo.available_timezones()))}
+        zones = {zone: zone for zone in (UTC, *sorted(zoneinfo.available_timezones()))}
         about = "Times in UTC or with an offset are converted to it. Others are taken to be in it."
-        zone = upload.reading.time_zone
-        upload.select("Your site's time zone", ("time_zone",), zones, zone, help=about, width=320)
+        upload.select("Your site's time zone", _ZONE, zones, upload.zone, help=about, width=320)
     if rare := [role for role in schema.roles if role.rare]:
         with st.expander("More columns", key=f"{upload.key} more columns"):
             grid(rare)

@@ -47,6 +47,8 @@ def test_from_upload_to_a_mail_file_and_its_results(page, tmp_path, server_home,
         charity[table].to_csv(path, index=False)
         upload_and_confirm(page, LABELS[table], path)
     page.get_by_text("Advanced settings").click()
+    for rule in ("position", "bucket"):
+        click(page, f"Remove GBRank, {rule} rule")
     page.get_by_label("Random seed").fill("7")
     page.keyboard.press("Enter")
     settle(page)
@@ -63,7 +65,8 @@ def test_from_upload_to_a_mail_file_and_its_results(page, tmp_path, server_home,
         "donors", *options, "--settings", downloaded(page, "Settings file"), "--out", "out"
     )
     tables = JOB.load_tables({table: Source(paths=[path]) for table, path in paths.items()})
-    from_python = to_csv(scores_file(JOB.study(tables, DonorSettings(seed=7)).ranking))
+    settings = DonorSettings(seed=7, models=("rfm", "logistic", "catboost", "gbrank"))
+    from_python = to_csv(scores_file(JOB.study(tables, settings).ranking))
     assert ranked_file.read_bytes() == (tmp_path / "out" / "scores.csv").read_bytes() == from_python
     assert sorted(ranked["donor_id"]) == charity["people"]["donor_id"].tolist()
     assert ranked["probability"].is_monotonic_decreasing

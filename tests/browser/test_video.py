@@ -38,7 +38,7 @@ def test_from_a_player_log_to_advice_flow_and_a_list_of_visitors(page, tmp_path)
     open_tab(page, "Show fewer ads")
     drag_slider(page, "Share of ads to drop", 1)
     expect(page.get_by_text("Dropping the weakest 95% of ads")).to_be_visible()
-    assert "Drop the weakest 95% if" in report_text(page)
+    assert "Dropping the weakest 95% of ads" in report_text(page)
     open_tab(page, "What if")
     in_full = page.get_by_test_id("stRadio").filter(has_text="Watched the video in full")
     in_full.get_by_text("Yes").click()
@@ -72,12 +72,13 @@ def test_a_ready_tables_headers_and_values_stay_text(page, tmp_path):
     ads.assign(**{TRAP: range(200)}).to_csv(tmp_path / "ads.csv", index=False)
     go_to(page, "video-data")
     page.get_by_text("A table of ads shown").click()
+    settle(page)
     upload_and_confirm(page, "Exposure table", tmp_path / "ads.csv")
 
     choose(page, page, "Also use these columns", TRAP)
 
     expect(headline(page)).to_contain_text("1 covariate")
-    row = page.get_by_role("row").filter(has_text="Control")
+    row = page.locator("tr").filter(has_text="Control")
     assert TRAP in row.inner_text().replace("\u2060", "")
 
 

@@ -62,7 +62,5 @@ def test_what_dropped_ads_earn_is_their_clicks_times_the_value_of_one():
 
     clicked = result.exposures.clicked[result.held_out]
     weakest = result.models[result.choice.model].chances.argsort()[: len(clicked) // 2]
-    stated = re.search(
-        r"weakest 50% if showing 1,000 ads costs you more than \$([\d.]*\d)", body(run)
-    )
+    stated = re.search(r"1,000 dropped ads earn<b>\$([\d.]+)", body(run))
     assert float(stated[1]) == pytest.approx(2 * 1000 * clicked[weakest].mean(), rel=0.03)

@@ -129,8 +129,9 @@ def replay_sheet(replay: Replay, plan: Plan, currency: str) -> Sheet:
     against = " and ".join(
         f"{cash(earned['net'][n])} for {r}" for n, r in rivals.items() if n in earned.index
     )
+    past = f"{replay.mailings:,} past periods" if replay.mailings > 1 else "past contacts"
     reading = (
-        f"Over {count(replay.mailings, 'past period')} that the model never saw, this policy "
+        f"On {past} that the model never saw, this policy "
         f"netted {cash(earned['net'][own])}, against {against}. Its forecast was "
         f"{likely(replay.forecast.net, currency)}."
     )

@@ -7,9 +7,10 @@ from core.donors.history import History, to_dates
 from core.donors.ranking import Ranking
 from core.wording import count, listing, money, number, percent
 from dashboard.charts.blocks import Answer, Chart, Formats, Sheet, Stat
-from dashboard.charts.marks import DOTTED_GUIDE
-from dashboard.charts.style import BLUE, GREEN, HEAT, ON_HEAT, ORANGE, label, new_figure
+from dashboard.charts.marks import DOTTED_GUIDE, add_cells, name_rows
+from dashboard.charts.style import BLUE, GREEN, ORANGE, new_figure
 
+_KNOWN = "What is known of the donor"
 _SHOWN = 10
 _CLEAR = 0.05
 
@@ -30,27 +31,26 @@ def insights_answer(ranking: Ranking) -> Answer:
 def importance_chart(ranking: Ranking) -> Chart:
     shares = ranking.importance.pivot(index="value", columns="segment", values="share")
     shares = shares.loc[_overall(ranking).index[:_SHOWN]]
-    if len(shares.columns) > 1:
-        shares = shares.drop(columns=NO_SEGMENT)
-    figure = new_figure("Segment", "What is known of the donor", height=140 + 32 * len(shares))
-    figure.add_heatmap(
-        z=shares.to_numpy(),
-        x=[label(name or "All donors") for name in shares.columns],
-        y=[label(name) for name in shares.index],
-        colorscale=HEAT,
-        texttemplate="%{z:.0%}",
-        textfont={"color": ON_HEAT, "size": 13},
-        showscale=False,
-        hoverinfo="skip",
-        xgap=2,
-        ygap=2,
-    )
-    figure.update_layout(yaxis={"autorange": "reversed", "type": "category"}, xaxis_type="category")
-    leaders = [
-        f"{name or 'All donors'}: {_lowered(shares[name].idxmax())}." for name in shares.columns[:4]
-    ]
+    if len(shares.columns) == 1:
+        return _overall_chart(shares[NO_SEGMENT])
+    shares = shares.drop(columns=NO_SEGMENT).fillna(0)
+    figure = new_figure("Segment", _KNOWN, height=140 + 32 * len(shares))
+    texts = shares.map(percent, decimals=0).to_numpy()
+    add_cells(figure, shares.to_numpy() / shares.max(axis=None), texts, shares.columns)
+    name_rows(figure, shares.index)
+    leaders = [f"{name}: {_lowered(shares[name].idxmax())}." for name in shares.columns[:4]]
     reading = f"What sets scores apart most within each segment. {' '.join(leaders)}"
     return Chart("Importance by segment", reading, figure)
+
+
+def _overall_chart(shares: pd.Series) -> Chart:
+    x_title = "Share of what sets scores apart"
+    figure = new_figure(x_title, _KNOWN, x_format=".0%", height=120 + 26 * len(shares))
+    figure.add_bar(
+        x=shares, y=list(range(len(shares))), orientation="h", marker_color=BLUE, hoverinfo="x"
+    )
+    reading = f"{shares.index[0]} counts most, at {percent(shares.iloc[0], 0)}."
+    return Chart("Importance", reading, name_rows(figure, shares.index))
 
 
 def contrast_sheet(contrast: pd.DataFrame) -> Sheet:

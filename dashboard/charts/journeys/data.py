@@ -20,7 +20,8 @@ _HEADERS = {"journeys": "Journeys", "touches": "Touches", "conversions": "Conver
 def overview_answer(overview: Overview, one_user_in: int) -> Answer:
     sentence = (
         f"The {'sample' if one_user_in > 1 else 'log'} has "
-        f"{count(overview.journeys, 'journey')} over {count(overview.days, 'day')}, "
+        f"{count(overview.journeys, 'journey')} over {count(overview.days, 'day')}"
+        f"{' with data' * bool(overview.missing_days)}, "
         f"and {percent(overview.conversions / overview.touches)} of their touches convert."
     )
     each = overview.touches / overview.journeys

@@ -54,7 +54,9 @@ def models_answer(result: JourneyResult, size: int) -> Answer:
     sentence = f"The recommended model is {MODEL_NAMES[best]}."
     if explaining and explaining.coefficients is not None:
         clear = effects_in_words(explaining.coefficients, result.terms).query("clear")
-        channels = clear[clear["term"].str.startswith("I_")].sort_values("odds", ascending=False)
+        channels = clear[clear["term"].str.startswith("I_")]
+        # The surest, not the largest: a rare channel's odds are mostly noise.
+        channels = channels.sort_values("odds", key=lambda odds: odds < 1, kind="stable")
         leading = [*channels["sentence"], *clear["sentence"], "No effect is clear at this size."]
         sentence = f"{leading[0]} {sentence}"
     caveat = (

@@ -154,7 +154,7 @@ def effects_chart(result: VideoResult) -> Chart:
             hoverinfo="text",
         )
     ratios = ratio_ticks(1 + findings["low"].min(), 1 + findings["high"].max())
-    ticks = ["none" if r == 1 else f"{r - 1:+.0%}" if r < 3 else f"{r:,} times" for r in ratios]
+    ticks = ["none" if r == 1 else f"{100 * (r - 1):+,g}%" for r in ratios]
     figure.update_xaxes(type="log", tickvals=ratios, ticktext=ticks, showgrid=True)
     figure.add_vline(x=1, line=GUIDE_LINE)
     name_rows(figure, findings["change_of"])

@@ -44,8 +44,11 @@ def worth_answer(result: VideoResult, settings: VideoSettings) -> Answer:
             point.kept / (1 - point.dropped),
         )
     )
+    weakest = f"the weakest {point.dropped:.0%}"
     return Answer(
-        f"Drop the weakest {point.dropped:.0%} if showing 1,000 ads costs you more than {weak}.",
+        f"Drop {weakest} if showing 1,000 ads costs you more than {weak}."
+        if point.low > 1 - point.dropped
+        else f"The data can't tell that {weakest} earn less than other ads.",
         (
             Stat("1,000 dropped ads earn", weak, f"likely {low} to {high}"),
             Stat("1,000 kept ads earn", rest, "in clicks"),
@@ -93,7 +96,8 @@ def leaving_stat(result: VideoResult) -> list[Stat]:
             "Left during an ad",
             percent(left / shown),
             f"of ads; likely {low:.1%} to {high:.1%}",
-            "The ad wasn't clicked, and nothing played after it in that session.",
+            "The ad wasn't clicked or seen to its end, and nothing played after it in that "
+            "session.",
         )
     ]
 

@@ -76,6 +76,6 @@ def _show_journey(log: Log) -> None:
         st.info(plain(f"No user has the id {user}."))
         return
     design = design_matrix(touches, log.spots, list(dict.fromkeys(touches["channel"])))
-    show(journey_chart(touches), journey_sheet(design))
+    show(journey_chart(touches), journey_sheet(design.drop(columns=["TV"] * (log.spots is None))))
     if len(touches) == _TOUCHES_SHOWN:
         st.caption(f"Only the first {_TOUCHES_SHOWN} touches are shown.")

@@ -114,7 +114,8 @@ def show_drift(finished: JourneyRun, optimum: Optimum) -> None:
         )
     )
     schemas = (EVENTS, TV_SPOTS) if "TV" in model.terms.columns else (EVENTS,)
-    files = upload_tables(schemas, f"newer {finished.run.id}")
+    zone = finished.run.sources[EVENTS.name].reading.time_zone
+    files = upload_tables(schemas, f"newer {finished.run.id}", zone)
     for source in files.sources.values():
         finished.run.note_upload(source)
     if files.ready:
