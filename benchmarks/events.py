@@ -4,9 +4,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-import duckdb
-
-from benchmarks.measuring import Bench, Timing, apart, print_ratio, timed
+from benchmarks.measuring import Bench, Timing, apart, print_ratio, run_sql, timed
 from core.files.table import Source
 from core.journeys.job import JOB
 from core.journeys.settings import JourneySettings
@@ -14,7 +12,7 @@ from core.journeys.settings import JourneySettings
 
 def write_events(path: Path, events: int) -> None:
     """A month in order of time. A user has about twelve events, in bursts of four."""
-    duckdb.sql(f"""
+    run_sql(f"""
         COPY (
             SELECT hex(hash(hash(range // 4, 0) % {events // 12})) AS user_id,
                 TIMESTAMP '2025-03-01' + to_seconds(
@@ -32,9 +30,9 @@ def write_events(path: Path, events: int) -> None:
 
 
 def sort(path: Path) -> Timing:
-    duckdb.sql(f"SET memory_limit = '12GB'; SET temp_directory = '{path.parent}/spill'")
+    run_sql(f"SET memory_limit = '12GB'; SET temp_directory = '{path.parent}/spill'")
     sorting = f"CREATE TABLE sorted AS FROM '{path}' ORDER BY user_id, time"
-    return Timing(timed(partial(duckdb.sql, sorting))[1])
+    return Timing(timed(partial(run_sql, sorting))[1])
 
 
 def design(path: Path) -> Timing:

@@ -5,9 +5,7 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
-import duckdb
-
-from benchmarks.measuring import Bench, Timing, apart, print_ratio, timed
+from benchmarks.measuring import Bench, Timing, apart, print_ratio, run_sql, timed
 from core.donors.job import JOB
 from core.donors.prepare import prepare
 from core.donors.settings import DonorSettings
@@ -18,7 +16,7 @@ LOGS = ("gifts", "contacts")
 
 def write_files(folder: Path, donors: int) -> None:
     """Five contacts a donor over twenty mailings, with responses that follow a hidden warmth."""
-    duckdb.sql(f"""
+    run_sql(f"""
         CREATE MACRO lot(a, b, salt) AS (hash(a * 1000 + b * 10 + salt) % 1000003) / 1000003;
         CREATE TABLE donors AS SELECT range AS n, printf('%08d', range) AS donor_id,
             lot(range, 0, 0) ** 3 AS warmth, 5 * (1 + floor(30 * lot(range, 0, 1) ** 3)) AS usual
@@ -43,7 +41,7 @@ def sources(folder: Path, tables: tuple[str, ...]) -> dict[str, Source]:
 
 def read_and_sort(folder: Path) -> Timing:
     sorting = (f"CREATE TABLE {t} AS FROM '{folder}/{t}.csv' ORDER BY donor_id, date" for t in LOGS)
-    return Timing(timed(partial(duckdb.sql, ";".join(sorting)))[1])
+    return Timing(timed(partial(run_sql, ";".join(sorting)))[1])
 
 
 def features(folder: Path) -> Timing:

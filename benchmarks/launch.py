@@ -13,6 +13,7 @@ from pathlib import Path
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.measuring import Bench
+from core.learning.curve import Point
 from core.runs import store
 from core.runs.jobs import JOB_NAMES, job_named
 from core.runs.run import State
@@ -46,6 +47,10 @@ def example(name: str) -> None:
     job = job_named(name)
     chosen, started = job.examples[0], time.perf_counter()
     run = store.start_run(job, chosen.sources, chosen.settings, chosen.title)
+    while run.status.active and not run.checkpoints.finished(Point):
+        time.sleep(0.2)
+    if run.status.active:
+        _print("The first point of a learning curve", time.perf_counter() - started)
     while run.status.active:
         time.sleep(0.2)
     assert run.status.state == State.DONE

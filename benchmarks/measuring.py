@@ -7,6 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+import duckdb
 import psutil
 
 _MOST_OF_MEMORY = 0.8
@@ -54,6 +55,10 @@ def apart[T](work: Callable[..., T], *arguments: object) -> T:
     """Make a benchmark's data in a process that then gives its memory back."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(work, *arguments).result()
+
+
+def run_sql(statements: str) -> None:
+    duckdb.sql(f"SET enable_progress_bar = false; {statements}")
 
 
 def print_ratio(what: str, ours: Timing | None, peer: Timing | None) -> None:

@@ -1,6 +1,7 @@
 """Cases and prospects from a gift log, with or without a contact log."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -39,7 +40,27 @@ class _Describer:
 
 def prepare_logs(tables: Mapping[str, Table], settings: DonorSettings) -> Prepared:
     logs, attributes, describer = _read(tables, settings)
-    by_contact = "contacts" in tables
+    with ThreadPoolExecutor(1) as meanwhile:
+        prospects = meanwhile.submit(_prospects, logs, describer, settings)
+        cases, accounted = _cases(logs, describer, settings)
+    return Prepared(
+        "contacts" if "contacts" in tables else "snapshots",
+        cases,
+        prospects.result(),
+        accounted,
+        rules_of_thumb(known.RECENCY, known.FREQUENCY, known.MONETARY),
+        attributes.headers,
+        attributes.unused,
+        logs.history,
+        logs.notes,
+    )
+
+
+def _cases(
+    logs: Logs, describer: _Describer, settings: DonorSettings
+) -> tuple[Cases, dict[str, Table]]:
+    """With the tables, which now account for the contacts that aren't cases."""
+    by_contact = "contacts" in logs.tables
     rows = _contacts(logs) if by_contact else _snapshots(logs, settings.window)
     values = describer.values(rows["donor"].to_numpy(), rows["day"].to_numpy())
 
@@ -53,17 +74,7 @@ def prepare_logs(tables: Mapping[str, Table], settings: DonorSettings) -> Prepar
         rows[~major].drop(columns="day").reset_index(drop=True),
         values[~major].reset_index(drop=True),
     )
-    return Prepared(
-        "contacts" if by_contact else "snapshots",
-        cases,
-        _prospects(logs, describer, settings),
-        accounted,
-        rules_of_thumb(known.RECENCY, known.FREQUENCY, known.MONETARY),
-        attributes.headers,
-        attributes.unused,
-        logs.history,
-        logs.notes,
-    )
+    return cases, accounted
 
 
 def prospects_of_logs(

@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from core.database import connected, in_batches
 from core.donors.history import History, event_keys, to_days
 from core.donors.ids import check_ids_meet
 from core.donors.responses import NO_CAMPAIGN, NO_CONTACT, campaign_of, credited_contacts
 from core.files.table import Table
+from core.files.text import as_series
 from core.values import Flags, Floats, Ints
 from core.wording import count
 
@@ -42,10 +44,8 @@ def join_logs(given: Mapping[str, Table], window: int) -> Logs:
     contact_rows = tables["contacts"].rows if "contacts" in tables else gift_rows.iloc[:0]
 
     listed = [gift_rows, contact_rows, *([tables["people"].rows] if "people" in tables else [])]
-    donor, donor_ids = pd.factorize(pd.concat(rows["donor_id"] for rows in listed), sort=True)
-    _check_ids(
-        pd.Series(donor_ids), np.split(donor, np.cumsum([len(gift_rows), len(contact_rows)]))
-    )
+    donor, donor_ids = _numbered(pd.concat(rows["donor_id"] for rows in listed))
+    _check_ids(donor_ids, np.split(donor, np.cumsum([len(gift_rows), len(contact_rows)])))
     gift_campaign, contact_campaign, notes = _campaigns(gift_rows, contact_rows)
     if len(contact_rows) and _dated_by_month(gift_rows["date"]):
         # Or a response would seem to come before its contact, and predict itself.
@@ -77,7 +77,7 @@ def join_logs(given: Mapping[str, Table], window: int) -> Logs:
     )
     first_day, last_day = _covered_days(gifts["day"].to_numpy())
     return Logs(
-        pd.Series(donor_ids),
+        donor_ids,
         history,
         contacts.index.to_numpy(),
         brought_in,
@@ -86,6 +86,21 @@ def join_logs(given: Mapping[str, Table], window: int) -> Logs:
         tables,
         notes,
     )
+
+
+def _numbered(ids: pd.Series) -> tuple[Ints, pd.Series]:
+    """Each row's place among the distinct ids in order, and those ids. pandas is half as fast."""
+    with connected() as database:
+        database.register("given", in_batches(id=ids, place=np.arange(len(ids))))
+        database.execute(
+            "CREATE TABLE donors AS SELECT id, row_number() OVER (ORDER BY id) - 1 AS donor "
+            "FROM (SELECT DISTINCT id FROM given)"
+        )
+        found = database.sql("SELECT place, donor FROM given JOIN donors USING (id)").fetchnumpy()
+        distinct = database.sql("SELECT id FROM donors ORDER BY donor").to_arrow_table()
+    donor = np.empty(len(ids), np.int64)
+    donor[found["place"]] = found["donor"]
+    return donor, as_series(distinct["id"])
 
 
 def _check_ids(donor_ids: pd.Series, codes: list[Ints]) -> None:

@@ -1,6 +1,8 @@
 """The one reader: from a user's files to a table that a study can trust."""
 
+import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
@@ -131,7 +133,9 @@ def _is_roll_up(header: str) -> bool:
 
 def _parse(columns: list[Column], reading: Reading) -> tuple[dict[str, Parsed], Reading]:
     """Parse every column. Where the columns that prove a convention agree, the rest follow them."""
-    parsed = {column.name: column.parse(reading) for column in columns}
+    with ThreadPoolExecutor(os.cpu_count()) as cores:
+        results = cores.map(Column.parse, columns, [reading] * len(columns))
+    parsed = {column.name: result for column, result in zip(columns, results, strict=True)}
     for setting in dict.fromkeys(SETTINGS.values()):
         alike = [column for column in columns if SETTINGS.get(column.kind) == setting]
         proven = {parsed[column.name].convention for column in alike} - {None}

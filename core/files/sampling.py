@@ -2,17 +2,15 @@
 
 import math
 
-import duckdb
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
+from core.database import connected, in_batches
 from core.files import limits
 from core.files.cells import Cells
 from core.files.text import as_text
 
 _NO_PART = 255
-_ROWS_PER_THREAD = 2**16
 # The id alone decides, so neither the order of the rows nor the kind of file does. A spreadsheet
 # may have put ".0" after it.
 _PART = """
@@ -28,10 +26,9 @@ def usual_parts(rows: int) -> int:
 def parts_of(cells: Cells, header: str, parts: int) -> NDArray[np.uint8]:
     """Each row's part, counted from 0. A row with no id is in none."""
     dealt, done = np.empty(len(cells.rows), np.uint8), 0
-    with duckdb.connect() as database:
+    with connected() as database:
         for piece in cells.pieces(header):
-            batches = pa.table({"id": as_text(piece)}).to_batches(_ROWS_PER_THREAD)
-            database.register("ids", pa.Table.from_batches(batches))
+            database.register("ids", in_batches(id=as_text(piece)))
             found = database.execute(_PART, {"parts": parts, "none": _NO_PART}).fetchnumpy()
             dealt[done : done + len(piece)] = found["n"]
             done += len(piece)

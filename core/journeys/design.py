@@ -15,7 +15,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from core.journeys.database import query
+from core.database import query
 from core.journeys.period import in_period
 
 CONTROLS = ("SN", "IST", "OCWS", "OCPS", "CPS", "TV")

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from core.database import query
 from core.errors import InputError, Problem
 from core.files.clickstream import CLICK, CONVERSION, EVENTS, ONSITE
 from core.files.meanings import BLANK
 from core.files.schema import Kind, Role, Schema
 from core.files.table import Table
-from core.journeys.database import query
 from core.journeys.settings import JourneySettings
 
 DAY, NIGHT = "day", "night"
