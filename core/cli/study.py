@@ -116,6 +116,8 @@ def _carry_out(
         typer.echo("These figures come from simulated data.")
     for label, figure in job.summarise(result, settings).items():
         typer.echo(f"{label}: {figure}")
+    if result.notes:
+        typer.echo(f"Notes: {' '.join(result.notes)}")
 
 
 def _tell_of_reading(tables: Mapping[str, Table]) -> None:

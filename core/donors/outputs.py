@@ -53,5 +53,4 @@ def summarise(result: DonorResult, settings: DonorSettings) -> dict[str, str]:
         "Responders in the top 20%": percent(best["top_coverage"]),
         "Pieces to mail": f"{len(selection.mailed):,}",
         "Expected net": f"{expected} (likely {low} to {high}{assumed})",
-        **({"Notes": " ".join(result.notes)} if result.notes else {}),
     }

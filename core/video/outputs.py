@@ -20,7 +20,7 @@ def summarise(result: VideoResult, _: VideoSettings) -> dict[str, str]:
     if result.tested:
         chosen = result.comparison.set_index("model").loc[result.choice.model]
         figures |= {"Hold-out AUC": f"{chosen['auc']:.3f}", "Hit rate": percent(chosen["hit_rate"])}
-    return figures | ({"Notes": " ".join(result.notes)} if result.notes else {})
+    return figures
 
 
 def write_outputs(result: VideoResult, _: VideoSettings, folder: Path) -> None:
