@@ -82,7 +82,9 @@ def optimum_answer(optimum: Optimum, words: Words) -> Answer:
     )
     if (costs.margin, costs.cost) == (Costs().margin, Costs().cost) and costs.matrix != "free":
         caveat = f"The margin and the cost are still a paper's, not yours: set your own. {caveat}"
-    return Answer(_sentence(optimum, words), tuple(stats), _limit(optimum, words) + caveat)
+    return Answer(
+        _sentence(optimum, words), tuple(stats), _limit(optimum, words) + words.caveat + caveat
+    )
 
 
 def _sentence(optimum: Optimum, words: Words) -> str:
@@ -151,14 +153,18 @@ def confusion_sheet(optimum: Optimum, words: Words) -> Sheet:
         rule = f"{'never' if decision.threshold else 'always'} {words.act}"
     opening = "Threshold" if optimum.size else "Were you to use a model anyway"
     reading = (
-        f"{opening}: {rule}. Trained on {words.units(optimum.point.size)}, the model gains "
-        f"{words.money(decision.benefit)} per 1,000 decisions over "
+        f"{opening}: {rule}. Trained on {words.units(optimum.point.size)}, the model "
+        f"{_against(decision.benefit, words)} per 1,000 decisions against "
         f"{words.policy(decision.baseline)}"
     )
     if decision.baseline == "never":
-        reading += f", and {words.money(decision.benefit_vs_always)} over {words.always}"
+        reading += f", and {_against(decision.benefit_vs_always, words)} against {words.always}"
     formats = dict.fromkeys(table.columns[3:], words.money)
     return Sheet("Decisions on the test data", table, formats, f"{reading}.")
+
+
+def _against(benefit: float, words: Words) -> str:
+    return f"{'loses' if benefit < 0 else 'gains'} {words.money(abs(benefit))}"
 
 
 def optimum_map_chart(curve: Curve, optimum: Optimum, words: Words) -> Chart:

@@ -70,7 +70,7 @@ def new_figure(
 
 def _axis(title: str, number_format: str) -> dict[str, object]:
     return {
-        "title": {"text": label(title), "standoff": 10},
+        "title": {"text": label(title), "standoff": 15},
         "tickformat": number_format,
         "separatethousands": True,
         "exponentformat": "none",
