@@ -47,7 +47,7 @@ class Effort:
 
 @dataclass(frozen=True)
 class Sample:
-    """The last attempt's draws, with each monitored quantity's `ess` and `rhat`.
+    """The draws, with each monitored quantity's `ess` and `rhat`.
 
     `seconds` is the time of all attempts.
     """
@@ -76,16 +76,21 @@ def sample(
 ) -> Sample:
     """Sample until the `monitored` quantities, shaped (chains, draws, quantities), converge.
 
-    After `effort.attempts` the draws are returned as they are, and their health says so.
+    A first attempt that falls short with no divergences is joined by as many chains again. Any
+    other is replaced by a longer one. After `effort.attempts` the draws are returned as they are,
+    and their health says so.
     """
     started = time.perf_counter()
-    attempt = 1
+    attempt, this_effort, divergences = 1, effort, 0
+    draws: Draws = {}
     while True:
         this_attempt = progress.part(0, _FIRST_ATTEMPT_SHARE)
         progress = progress.part(_FIRST_ATTEMPT_SHARE, 1)
         label = stage if attempt == 1 else f"{stage}, for longer"
         attempt_seed = int(np.random.SeedSequence([seed % 2**64, attempt]).generate_state(1)[0])
-        draws, divergences = _run(model, effort, attempt_seed, cores, this_attempt, label)
+        new, diverged = _run(model, this_effort, attempt_seed, cores, this_attempt, label)
+        draws = {name: np.concatenate([draws[name], new[name]]) for name in draws} or new
+        divergences += diverged
         chains = monitored(draws)
         ess, rhat = _ess(chains), _rhat(chains)
         health = Health(
@@ -98,8 +103,10 @@ def sample(
         )
         if health.converged or attempt >= effort.attempts:
             return Sample(draws, ess, rhat, health, time.perf_counter() - started)
-        del draws  # so that two attempts never fill memory together
-        effort, attempt = effort.after(health), attempt + 1
+        effort = effort.after(health)
+        if attempt > 1 or health.diverged:
+            this_effort, draws, divergences = effort, {}, 0
+        attempt += 1
 
 
 def summarise(terms: Sequence[str], chains: Floats) -> pd.DataFrame:

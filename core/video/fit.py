@@ -27,12 +27,13 @@ _MOST_NUMBERS_KEPT = 120_000_000
 class Fit:
     """`means` and `spreads` hold every draw, as (chains, draws, terms). `health` is the means'.
 
-    `posterior` holds fewer, chain after chain.
+    `posterior` holds fewer: those of the last `kept_chains`, one after another.
     """
 
     means: Floats
     spreads: Floats
     posterior: Posterior
+    kept_chains: int
     health: Health
     seconds: float
 
@@ -64,7 +65,9 @@ def fit_panel(
     shared = sampled.draws["shared"]
     spreads = np.abs(shared[..., density.terms : density.terms + panel.varying])
     posterior = recorder.posterior(panel, seed)
-    return Fit(density.means(shared), spreads, posterior, sampled.health, sampled.seconds)
+    return Fit(
+        density.means(shared), spreads, posterior, effort.chains, sampled.health, sampled.seconds
+    )
 
 
 class _Recorder:
@@ -78,7 +81,7 @@ class _Recorder:
         wanted = np.clip(_MOST_NUMBERS_KEPT // density.size, _FEWEST_DRAWS_KEPT, _MOST_DRAWS_KEPT)
         self.stride = int(np.ceil(effort.chains * effort.draws / wanted))
         self.kept = effort.draws // self.stride
-        # A longer attempt's chains push out those of the attempt before.
+        # A later attempt's chains push out those of the attempt before.
         self.chains: deque[deque[Singles]] = deque(maxlen=effort.chains)
 
     def for_chain(self, *_: int) -> Callable[[Floats], dict[str, Floats]]:

@@ -47,7 +47,7 @@ def flow_of(
     parts = np.column_stack([effect, products / effect[:, None]])
     return Flow(
         sign=sign,
-        parts=summarise([FLOW_STATUS, *names], parts.reshape(len(fit.means), -1, parts.shape[1])),
+        parts=summarise([FLOW_STATUS, *names], parts.reshape(fit.kept_chains, -1, parts.shape[1])),
         scores=pd.DataFrame(
             np.concatenate(scores), columns=["mean", "low", "high"], dtype="float32"
         ),

@@ -33,12 +33,20 @@ def test_a_known_normal_is_recovered_and_a_seed_repeats_it():
     assert not np.array_equal(first.draws["x"], other.draws["x"])
 
 
-def test_a_fit_that_is_too_short_samples_longer_by_itself():
-    fit = sample(NORMAL, Effort(draws=100, tune=100, attempts=6), seed=0)
+@pytest.mark.parametrize(("attempts", "shape"), [(1, (2, 20)), (2, (4, 20)), (3, (2, 80))])
+def test_a_fit_that_falls_short_gains_chains_and_then_length(attempts, shape):
+    fit = sample(NORMAL, Effort(draws=20, tune=100, attempts=attempts), seed=0)
 
-    assert fit.health.converged
-    assert fit.health.attempts > 1
-    assert fit.draws["x"].shape[1] == 100 * 2 ** (fit.health.attempts - 1)
+    assert fit.draws["x"].shape[:2] == shape
+    assert len(np.unique(fit.draws["x"][:, -1, 0])) == shape[0]
+    assert (fit.health.attempts, fit.health.draws) == (attempts, np.prod(shape))
+
+
+def test_a_fit_that_is_too_short_samples_longer_until_it_converges():
+    health = sample(NORMAL, Effort(draws=100, tune=100, attempts=6), seed=0).health
+
+    assert health.converged
+    assert 1 < health.attempts < 6
 
 
 def test_chains_stuck_in_different_modes_are_reported_after_the_last_attempt():
