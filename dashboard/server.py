@@ -1,13 +1,17 @@
 """The web server, closed to everything but this machine's own browser."""
 
 import logging
+import threading
 import tomllib
-from collections.abc import Iterator, Mapping
+import webbrowser
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
+import typer
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
@@ -47,7 +51,7 @@ class SameOrigin:
 def serve(port: int | None, open_browser: bool) -> None:
     logging.setLogRecordFactory(without_message)
     config = tomllib.loads(asset(".streamlit", "config.toml").read_text(encoding="utf-8"))
-    options = dict(_dotted(config)) | {"server.headless": not open_browser}
+    options = dict(_dotted(config))
     if port:
         options["server.port"] = port
     # Streamlit's own Host check covers only its socket, not pages, uploads or downloads.
@@ -55,9 +59,19 @@ def serve(port: int | None, open_browser: bool) -> None:
         Middleware(TrustedHostMiddleware, allowed_hosts=config["server"]["allowedHosts"]),
         Middleware(SameOrigin),
     ]
-    st.App(Path(__file__).with_name("app.py"), middleware=guards, on_script_error=explain).run(
-        config=options
-    )
+
+    @asynccontextmanager
+    async def announced(_: st.App) -> AsyncIterator[None]:
+        address = f"http://{st.get_option('server.address')}:{st.get_option('server.port')}"
+        typer.echo(f"Campaign Lens is at {address}. Press Ctrl+C here to stop it.")
+        if open_browser:
+            # Some browsers' commands return only when they are closed.
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        yield
+
+    script = Path(__file__).with_name("app.py")
+    app = st.App(script, lifespan=announced, middleware=guards, on_script_error=explain)
+    app.run(config=options)
 
 
 def _dotted(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -48,7 +48,7 @@ def test_logs_to_a_mail_file_that_the_settings_file_repeats(campaignlens, charit
     report = (out / "report.html").read_text()
     assert "Mail 300 donors" in report
     assert "Simulated donor" not in report
-    assert "00199" not in report.partition("</head>")[2].rpartition("Files and settings")[2]
+    assert "00199" not in report.partition("</head>")[2].rpartition(">Settings<")[2]
 
     again = campaignlens("donors", *files, "--settings", out / "settings.toml", "--out", "second")
     assert again.returncode == 0, again.stderr

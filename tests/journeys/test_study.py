@@ -9,8 +9,8 @@ from core.errors import Cancelled, InputError
 from core.files.table import Reading, Source
 from core.journeys.effects import effects_in_words
 from core.journeys.job import JOB
-from core.journeys.result import JourneyResult
 from core.journeys.preparation import split_journeys
+from core.journeys.result import JourneyResult
 from core.journeys.settings import JourneySettings
 from core.journeys.simulate import DAY_OFFSET, EFFECTS
 from core.journeys.study import run_study
