@@ -98,9 +98,10 @@ def test_the_journey_curve_equals_the_local_one_though_a_worker_is_killed(cluste
     settings = JourneySettings(models=["simple", "catboost"], sizes=[250, 500, 1000])
     lost = []
 
-    def kill_a_busy_worker(_stage, done):
+    def kill_a_busy_worker(*_):
         busy = {worker: tasks for worker, tasks in client.processing().items() if tasks}
-        if done > 0.1 and busy and not lost:
+        midway = any(key.startswith("fit-") for keys in client.has_what().values() for key in keys)
+        if midway and busy and not lost:
             worker, tasks = busy.popitem()
             processes[client.scheduler_info()["workers"][worker]["name"]].kill()
             lost.extend(tasks)
