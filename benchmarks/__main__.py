@@ -23,8 +23,8 @@ class Row(StrEnum):
     LAUNCH = "launch"
 
 
-# Ten times their size is past the product's limits, or has no meaning.
-_ONE_SIZE = {Row.DONOR_STUDY, Row.FILES, Row.LAUNCH}
+# Ten times their size would fill the memory or a sheet, or has no meaning.
+_NO_LARGER = {Row.DONOR_STUDY, Row.FILES, Row.LAUNCH}
 
 
 def main(
@@ -35,7 +35,7 @@ def main(
 ) -> None:
     for row in rows or Row:
         module = import_module(f"benchmarks.{row}")
-        for multiple in [1] if row in _ONE_SIZE else times:
+        for multiple in [n for n in times if n <= 1 or row not in _NO_LARGER]:
             print(f"\n## {row}, at {multiple:g} times the usual size\n")
             print("| Work | Time | Peak memory | |\n|---|---|---|---|", flush=True)
             module.measure(Bench(multiple, peer_minutes, gpu))

@@ -25,8 +25,8 @@ from core.models.sampler import Draws, Effort, sample
 from core.progress import SILENT, Progress
 from core.values import Floats
 
-# Whitening leaves little to tune.
-_EFFORT = Effort(tune=200, near_normal=True)
+# Whitening leaves little to tune, and with no spreads next to nothing.
+_TUNE, _TUNE_SIMPLE = 200, 75
 _DRAWS_KEPT = 400
 
 
@@ -49,7 +49,7 @@ def fit_logit(
     groups: Sequence[str],
     *,
     shift: float = 0.0,
-    effort: Effort = _EFFORT,
+    effort: Effort | None = None,
     seed: int = 0,
     progress: Progress = SILENT,
     stage: str = "Sampling",
@@ -70,6 +70,7 @@ def fit_logit(
         parts = [beta, delta.reshape(*beta.shape[:2], -1), draws["spread"][..., 1:]]
         return np.concatenate(parts, axis=2)
 
+    effort = effort or Effort(tune=_TUNE if varying else _TUNE_SIMPLE, near_normal=True)
     model = _whitened_model(data.merged(), structure)
     fit = sample(model, effort, seed=seed, monitored=reported, progress=progress, stage=stage)
     rows = [(term, "effect", term, "") for term in terms]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from core.models.logit_data import distinct_rows
 from core.values import Floats, Ints
@@ -28,14 +29,21 @@ class LogitPosterior:
             group = np.zeros_like(group)
         first, copy_of = distinct_rows(design, group)
         chance = np.empty(len(first))
-        for each in np.unique(group):
-            draws = self.beta if each < 0 else self.coefficients[:, each]
-            against = np.ascontiguousarray(-draws.T, dtype=np.float32)
-            members = np.flatnonzero(group[first] == each)
-            for start in range(0, len(members), _CHUNK_ROWS):
-                chunk = members[start : start + _CHUNK_ROWS]
-                odds = design[first[chunk]].astype(np.float32) @ against
-                np.exp(np.minimum(odds, _LARGEST_EXPONENT, out=odds), out=odds)
-                odds += 1
-                chance[chunk] = np.reciprocal(odds, out=odds).mean(axis=1)
+        # Or the last digits would depend on the number of cores.
+        with threadpool_limits(1, "blas"):
+            for each in np.unique(group):
+                members = np.flatnonzero(group[first] == each)
+                draws = self.beta if each < 0 else self.coefficients[:, each]
+                chance[members] = _mean_chance(design[first[members]], draws)
         return chance[copy_of]
+
+
+def _mean_chance(design: Floats, draws: Floats) -> Floats:
+    against, chance = np.ascontiguousarray(-draws.T, dtype=np.float32), np.empty(len(design))
+    for start in range(0, len(design), _CHUNK_ROWS):
+        chunk = slice(start, start + _CHUNK_ROWS)
+        odds = design[chunk].astype(np.float32) @ against
+        np.exp(np.minimum(odds, _LARGEST_EXPONENT, out=odds), out=odds)
+        odds += 1
+        chance[chunk] = np.reciprocal(odds, out=odds).mean(axis=1)
+    return chance
