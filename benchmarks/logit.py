@@ -6,6 +6,8 @@ Every fit has two chains of 1,000 draws, and compiles from scratch.
 import os
 import tempfile
 from collections.abc import Callable
+from functools import partial
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -80,12 +82,17 @@ def _by_nutpie(model: "pymc.Model") -> Timing:
 
 
 def our_fit(data: LogitData) -> Timing:
-    """Its time includes merging the rows, whitening and the diagnostics."""
+    """The median of five seeds, since one fit is too short to time.
+
+    Its time includes merging the rows, whitening and the diagnostics.
+    """
     from core.models.logit import compile_density, fit_logit
 
     _, compiling = timed(compile_density)
-    fit, sampling = timed(lambda: fit_logit(data, "simple", _names(data.design), []))
-    return _timing(fit.coefficients, compiling, sampling)
+    fit = partial(fit_logit, data, "simple", _names(data.design), [])
+    fits = [timed(partial(fit, seed=seed)) for seed in range(5)]
+    timings = [_timing(each.coefficients, compiling, seconds) for each, seconds in fits]
+    return sorted(timings, key=attrgetter("ess_per_second"))[2]
 
 
 def _timing(table: pd.DataFrame, compiling: float, sampling: float) -> Timing:
