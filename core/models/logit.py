@@ -16,7 +16,7 @@ from nutpie.sample import CompiledModel
 from threadpoolctl import threadpool_limits
 
 from core.models.logit_data import SPREAD_PRIORS, LogitData, Structure
-from core.models.logit_density import log_density, unpack
+from core.models.logit_density import log_density, spread_and_coefficients
 from core.models.logit_likelihood import tiled
 from core.models.logit_posterior import LogitPosterior
 from core.models.logit_whitening import whiten
@@ -87,7 +87,9 @@ def fit_logit(
 def compile_density() -> None:
     """Compile now, or load the cached code, so that no fit's time includes it."""
     data = LogitData(np.ones((1, 1)), np.ones(1), np.ones(1), np.zeros(1, np.int64), 1, np.ones(1))
-    log_density(np.zeros(1), whiten(data, "simple"), tiled(data))
+    whitening = whiten(data, "simple")
+    log_density(np.zeros(1), whitening, tiled(data))
+    spread_and_coefficients(np.zeros(1), whitening)
 
 
 def _whitened_model(data: LogitData, structure: Structure) -> CompiledModel:
@@ -98,7 +100,7 @@ def _whitened_model(data: LogitData, structure: Structure) -> CompiledModel:
     size = len(whitening.block) + spreads
 
     def expand(position: Floats) -> dict[str, Floats]:
-        spread, _, _, coefficients = unpack(position, whitening)
+        spread, coefficients = spread_and_coefficients(position, whitening)
         return {"coefficients": coefficients, "spread": spread}
 
     return from_pyfunc(

@@ -9,12 +9,13 @@ import math
 
 import numpy as np
 
-from core.models.logit_likelihood import Tiles, compiled, log_likelihood
+from core.models.compiling import compiled, inlined
+from core.models.logit_likelihood import Tiles, log_likelihood
 from core.models.logit_whitening import Whitening
 from core.values import Floats
 
 
-@compiled
+@inlined
 def unpack(position: Floats, whitening: Whitening) -> tuple[Floats, Floats, Floats, Floats]:
     """Each block's spread, each axis's variance and value, and (groups, terms) coefficients."""
     rotation, coupling, loading = whitening.rotation, whitening.coupling, whitening.loading
@@ -41,6 +42,12 @@ def unpack(position: Floats, whitening: Whitening) -> tuple[Floats, Floats, Floa
         for group in range(loading.shape[1]):
             coefficients[group, whitening.term[k]] += loading[k, group] * effect
     return spread, variance, along, coefficients
+
+
+@compiled
+def spread_and_coefficients(position: Floats, whitening: Whitening) -> tuple[Floats, Floats]:
+    spread, _, _, coefficients = unpack(position, whitening)
+    return spread, coefficients
 
 
 @compiled

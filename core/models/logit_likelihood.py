@@ -7,19 +7,15 @@ library call, so that it vectorises; tiles are added up in float64.
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from core.models.compiling import inlined
 from core.models.logit_data import LogitData
 from core.values import Floats, Ints
 
 _TILE = 256
 _f32 = np.float32
-# Free to reorder sums, but not to assume that every number is finite.
-compiled = numba.njit(
-    cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp", "nsz"}
-)
 
 
 class Tiles(NamedTuple):
@@ -57,7 +53,7 @@ def tiled(data: LogitData) -> Tiles:
     )
 
 
-@compiled
+@inlined
 def _exp_of_minus(x: np.float32) -> np.float32:
     """exp(-x) for x >= 0, to five digits: a Taylor series at x / 64, squared six times."""
     y = (_f32(32) if x > 32 else x) * _f32(-1 / 64)
@@ -68,7 +64,7 @@ def _exp_of_minus(x: np.float32) -> np.float32:
     return power
 
 
-@compiled
+@inlined
 def _log_of_one_plus(x: np.float32) -> np.float32:
     """log(1 + x) for x in [0, 1], by the series of 2 atanh(x / (2 + x))."""
     s = x / (_f32(2) + x)
@@ -77,7 +73,7 @@ def _log_of_one_plus(x: np.float32) -> np.float32:
     return s * (_f32(2) + q * (_f32(2 / 3) + q * (_f32(2 / 5) + q * tail)))
 
 
-@compiled
+@inlined
 def log_likelihood(tiles: Tiles, coefficients: Floats, gradient: Floats) -> float:
     """Fills `gradient`. Both arrays are (groups, terms). Binomial coefficients are left out."""
     total = 0.0

@@ -14,10 +14,10 @@ The change of coordinates has a constant Jacobian. A position is laid out as
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
+from core.models.compiling import compiled, inlined
 from core.values import Floats, Ints
 from core.video.panel import NOISE_NODES, NOISE_PRIOR, NOISE_WEIGHTS, Panel
 
@@ -28,10 +28,6 @@ _NODE, _OUTER_WEIGHT, _INNER_WEIGHT = NOISE_NODES[2], NOISE_WEIGHTS[0], NOISE_WE
 # Past these log-odds the log-likelihood is linear. Eight such chances still multiply safely.
 _FAR = 40.0
 _BATCH = 8
-
-_compiled = njit(
-    cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "arcp"}
-)
 
 
 class Density:
@@ -108,7 +104,7 @@ def _pooled_fit(panel: Panel) -> tuple[Floats, Floats, Floats]:
     return mode, weighted, covariance
 
 
-@_compiled
+@compiled
 def _evaluate(
     shared: Floats,
     position: Floats,
@@ -153,7 +149,7 @@ def _evaluate(
     return total + likelihood
 
 
-@_compiled
+@inlined
 def _log_odds(
     shared: Floats, position: Floats, signed: Singles, turns: Bounds, varying: int
 ) -> Floats:
@@ -172,7 +168,7 @@ def _log_odds(
     return odds
 
 
-@_compiled
+@inlined
 def _add_to_rows(own: Floats, covariate: Singles, turns: Bounds, odds: Floats) -> None:
     for turn in range(len(turns) - 1):
         first = turns[turn]
@@ -180,7 +176,7 @@ def _add_to_rows(own: Floats, covariate: Singles, turns: Bounds, odds: Floats) -
             odds[first + i] += own[i] * covariate[first + i]
 
 
-@_compiled
+@inlined
 def _sum_by_visitor(slopes: Floats, covariate: Singles, turns: Bounds, own: Floats) -> None:
     own[:] = 0.0
     for turn in range(len(turns) - 1):
@@ -189,7 +185,7 @@ def _sum_by_visitor(slopes: Floats, covariate: Singles, turns: Bounds, own: Floa
             own[i] += slopes[first + i] * covariate[first + i]
 
 
-@_compiled
+@inlined
 def _likelihood(odds: Floats, noise: float) -> tuple[float, float]:
     """The log-likelihood and its derivative by `noise`.
 
@@ -219,7 +215,7 @@ def _likelihood(odds: Floats, noise: float) -> tuple[float, float]:
     return total, by_noise
 
 
-@_compiled
+@inlined
 def _exp(x: float) -> float:
     """exp(x / 256) by its series, squared eight times. Unlike the C library's, it vectorises.
 
