@@ -1,6 +1,6 @@
 """Fits on the user's Dask cluster. It needs the `cluster` extra."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib.metadata import distributions, version
 from typing import TYPE_CHECKING
@@ -29,12 +29,10 @@ class Cluster(Workers):
     def at_once(self) -> int:
         return max(sum(self._client.nthreads().values()), 1)
 
-    def start[T](self, work: Callable[..., T], shared: object, *arguments: object) -> Started[T]:
-        if id(shared) not in self._sent:
-            # As a task, the scheduler keeps a copy. Scattered, it would die with its workers.
-            self._sent[id(shared)] = shared, self._client.submit(_itself, shared, pure=False)
-        data = self._sent[id(shared)][1]
-        future = self._client.submit(work, data, *arguments, SILENT, pure=False)
+    def start[T](
+        self, work: Callable[..., T], shared: Sequence[object], *arguments: object
+    ) -> Started[T]:
+        future = self._client.submit(work, *map(self._once, shared), *arguments, SILENT, pure=False)
 
         def wait(progress: Progress) -> T:
             while True:
@@ -44,6 +42,12 @@ class Cluster(Workers):
                 _await_a_worker(self._client)
 
         return wait
+
+    def _once(self, data: object) -> "Future[object]":
+        if id(data) not in self._sent:
+            # As a task, the scheduler keeps a copy. Scattered, it would die with its workers.
+            self._sent[id(data)] = data, self._client.submit(_itself, data, pure=False)
+        return self._sent[id(data)][1]
 
 
 @contextmanager

@@ -1,5 +1,7 @@
-"""The two ways in which a study stops without a result."""
+"""The ways in which a study stops without a result."""
 
+import errno
+import traceback
 from dataclasses import dataclass
 
 _ROWS_NAMED = 5
@@ -36,3 +38,12 @@ class InputError(Exception):
 
 class Cancelled(Exception):  # noqa: N818 - a request, not an error
     """Raised by a progress listener to stop the study that called it."""
+
+
+def is_full_disk(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno == errno.ENOSPC
+
+
+def place_and_type(error: BaseException) -> str:
+    """A traceback fit for a log: the message is left out, since it can quote the data."""
+    return "".join([*traceback.format_tb(error.__traceback__), type(error).__name__])

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -65,17 +65,21 @@ class Job[S: StudySettings, R]:
 
     def load_tables(self, sources: Mapping[str, Source]) -> dict[str, Table]:
         """Read each source by the schema of its name, side by side."""
+        with ThreadPoolExecutor(os.cpu_count()) as cores:
+            return self.read_with(sources, lambda *each: cores.submit(load_table, *each).result)
 
-        tables: dict[str, Future[Table]] = {}
+    def read_with(
+        self, sources: Mapping[str, Source], begin: Callable[[Source, Schema], Callable[[], Table]]
+    ) -> dict[str, Table]:
+        """`begin` starts on one table, and gives the call that waits for it."""
+        begun: dict[str, Callable[[], Table]] = {}
 
         def finished() -> dict[str, Table]:
-            return {name: table.result() for name, table in tables.items()}
+            return {name: table() for name, table in begun.items()}
 
-        with ThreadPoolExecutor(os.cpu_count()) as cores:
-            for schema in (schema for schema in self.schemas if schema.name in sources):
-                source, adapt = sources[schema.name], self.adapters.get(schema.name)
-                source = adapt(source, finished()) if adapt else source
-                tables[schema.name] = cores.submit(load_table, source, schema)
+        for schema in (schema for schema in self.schemas if schema.name in sources):
+            source, adapt = sources[schema.name], self.adapters.get(schema.name)
+            begun[schema.name] = begin(adapt(source, finished()) if adapt else source, schema)
         return finished()
 
     def example(self, name: str) -> Example[S]:

@@ -1,11 +1,9 @@
 """What the page and the server's log say when something fails."""
 
-import errno
 import logging
-import traceback
 from typing import Any
 
-from core.errors import InputError
+from core.errors import InputError, is_full_disk, place_and_type
 from dashboard.components.text import show_problems
 
 
@@ -13,7 +11,7 @@ def explain(error: Exception) -> bool:
     """Show a fault that the user can mend, even a callback's. False leaves it to Streamlit."""
     if isinstance(error, InputError):
         show_problems(error.problems)
-    elif isinstance(error, OSError) and error.errno == errno.ENOSPC:
+    elif is_full_disk(error):
         show_problems(["The disk is full. Free some space and try again: nothing saved is lost."])
     else:
         return False
@@ -21,9 +19,8 @@ def explain(error: Exception) -> bool:
 
 
 def without_message(*arguments: Any, **named: Any) -> logging.LogRecord:  # noqa: ANN401
-    """A log record with an exception's place and type, but not its message: that can quote data."""
+    """A log record that holds only an exception's place and type."""
     record = logging.LogRecord(*arguments, **named)
     if record.exc_info and (error := record.exc_info[1]):
-        record.exc_text = "".join([*traceback.format_tb(error.__traceback__), type(error).__name__])
-        record.exc_info = None
+        record.exc_text, record.exc_info = place_and_type(error), None
     return record

@@ -2,12 +2,11 @@
 
 import re
 import sys
-import traceback
 from typing import Annotated
 
 import typer
 
-from core.errors import InputError
+from core.errors import InputError, place_and_type
 
 _DASHBOARD_ARGUMENT = re.compile(r"--(no-)?browser|--port|(--port=)?\d+")
 
@@ -43,6 +42,4 @@ def main() -> None:
         typer.echo(str(error), err=True)
         sys.exit(2)
     except Exception as error:
-        # Its message could quote the data, and a monthly job's output is often kept.
-        traceback.print_tb(error.__traceback__)
-        sys.exit(f"Campaign Lens failed with a {type(error).__name__}.")
+        sys.exit(f"Campaign Lens failed.\n{place_and_type(error)}")

@@ -72,7 +72,7 @@ def test_tuning_and_the_donor_curve_equal_the_local_ones(cluster):
     local = DONORS.study(given, settings)
 
     done = [task["key"].partition("-")[0] for task in stream.data]
-    assert (done.count("auc"), done.count("measure")) == (3, len(local.learning.points))
+    assert (done.count("_trial"), done.count("_measure")) == (3, len(local.learning.points))
     assert (remote.tuned, remote.notes) == (local.tuned, local.notes)
     pd.testing.assert_frame_equal(points(remote.learning), points(local.learning), check_exact=True)
 

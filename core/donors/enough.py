@@ -1,7 +1,6 @@
 """How many donors' histories are enough: the learning curve of the donor study."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -49,9 +48,8 @@ def learning_curve(
     available = int(rank.max()) + 1
     sizes = doubling_sizes(available, first=500, last=available)
     by_name = {contender.name: contender for contender in contenders}
-    trials = _Trials(fitter, split, experiment)
     started = {
-        (name, size): workers.start(_Trials.measure, trials, contender, size)
+        (name, size): workers.start(_measure, [fitter, split, experiment], contender, size)
         for size in sizes
         for name, contender in by_name.items()
     }
@@ -68,24 +66,24 @@ def learning_curve(
     return trace_curve(list(by_name), sizes, cell, traffic, progress)
 
 
-@dataclass(frozen=True)
-class _Trials:
-    fitter: Fitter
-    split: Split
-    experiment: Experiment
+def _measure(
+    fitter: Fitter,
+    split: Split,
+    experiment: Experiment,
+    contender: Contender,
+    size: int,
+    progress: Progress,
+) -> Point:
+    def marked(positions: Ints) -> Flags:
+        return np.bincount(positions, minlength=len(split.fold)) > 0
 
-    def measure(self, contender: Contender, size: int, progress: Progress) -> Point:
-        learner = partial(self._learn, contender)
-        return self.experiment.measure(contender.name, size, learner, progress)[0]
-
-    def _learn(self, contender: Contender, sample: Ints, progress: Progress) -> Fitted:
+    def learn(sample: Ints, progress: Progress) -> Fitted:
         """A fifth of the sample's donors stop and calibrate what the others teach."""
-        rows, held_out = self._marked(sample), self.split.fold == VALIDATION_FOLD
+        rows, held_out = marked(sample), split.fold == VALIDATION_FOLD
         parts = rows & ~held_out, rows & held_out
-        if not all(has_both(self.fitter.cases.response[part], _FEWEST_OF_EACH) for part in parts):
+        if not all(has_both(fitter.cases.response[part], _FEWEST_OF_EACH) for part in parts):
             raise InputError("The sample has too few responses.")
-        member = self.fitter.fit(contender, *parts, progress, by_segment=False).member
-        return Fitted(lambda positions: self.fitter.probability(member, self._marked(positions)))
+        member = fitter.fit(contender, *parts, progress, by_segment=False).member
+        return Fitted(lambda positions: fitter.probability(member, marked(positions)))
 
-    def _marked(self, positions: Ints) -> Flags:
-        return np.bincount(positions, minlength=len(self.split.fold)) > 0
+    return experiment.measure(contender.name, size, learn, progress)[0]

@@ -12,8 +12,7 @@ from core.files.load import read_cells
 from core.files.mapping import find_header
 from core.files.table import Source, Table
 
-_WITH_GIFTS = {"gifts", "contacts", "people", "areas"}
-_WITH_TABLE = {"table", "score", "people"}
+_COMPANIONS = {"gifts": ("contacts", "people", "areas"), "table": ("score", "people")}
 
 
 def read_like_the_table(source: Source, earlier: Mapping[str, Table]) -> Source:
@@ -35,10 +34,14 @@ def read_like_the_table(source: Source, earlier: Mapping[str, Table]) -> Source:
 
 
 def prepare(tables: Mapping[str, Table], settings: DonorSettings) -> Prepared:
-    if "gifts" in tables and tables.keys() <= _WITH_GIFTS:
-        return prepare_logs(tables, settings)
-    if "table" in tables and tables.keys() <= _WITH_TABLE:
-        return prepare_table(tables, settings)
+    return (prepare_logs if are_logs(tables) else prepare_table)(tables, settings)
+
+
+def are_logs(tables: Mapping[str, Table]) -> bool:
+    """False for a flat table. Tables that don't go together are refused."""
+    for main, allowed in _COMPANIONS.items():
+        if main in tables and tables.keys() <= {main, *allowed}:
+            return main == "gifts"
     raise InputError(
         "Give either a gift log, with any contact log, people file and area demographics, or "
         "one donor table, with any table to score and people file."

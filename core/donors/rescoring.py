@@ -9,6 +9,7 @@ from core.donors.from_logs import prospects_of_logs
 from core.donors.from_table import prepare_table
 from core.donors.insights import score_changes
 from core.donors.people import one_per_donor
+from core.donors.prepare import are_logs
 from core.donors.ranking import rank
 from core.donors.result import DonorResult
 from core.donors.settings import DonorSettings
@@ -59,7 +60,7 @@ def rescore(
     result: DonorResult, tables: Mapping[str, Table], settings: DonorSettings
 ) -> DonorResult:
     """`tables` hold the whole history to date or, for a flat table, a new table to score."""
-    if "gifts" in tables:
+    if are_logs(tables):
         prospects, logs = prospects_of_logs(tables, settings)
         history, used, notes = logs.history, logs.tables, logs.notes
     else:

@@ -29,7 +29,7 @@ from core.storage import NO_CHECKPOINTS, Checkpoints
 from core.wording import count, listing
 from core.workers import LOCAL, Workers
 
-_RULE = Contender(name=RULE_OF_THUMB, label="the rule")
+(_RULE,) = DonorSettings(models=[RULE_OF_THUMB]).contenders()
 _FEWEST_NON_GIVERS = 30
 _NO_RULE = (
     "The recency-frequency rule needs columns for the time since the last gift (recency) and the "
@@ -91,7 +91,7 @@ def run_study(
             fitter, learners, split, settings.data_key(), step, checkpoints, workers
         )
     progress("Scoring every donor", 0.95)
-    rule = fitter.fit(_RULE, split.training, split.validation).member if fitter.rules else None
+    rule = _rule(fitter, fits, split)
     model = SavedModel(models.final, rule, _knows_non_givers(prepared))
     ranking = _rank(prepared, model, models, split)
     history = prepared.history
@@ -145,6 +145,13 @@ def _fit_contenders(
         )
         for contender, step in progress.each(contenders)
     }
+
+
+def _rule(fitter: Fitter, fits: Mapping[Contender, Fit], split: Split) -> Member | None:
+    """A campaign is held against the rule of thumb even where the comparison leaves it out."""
+    if not fitter.rules:
+        return None
+    return (fits.get(_RULE) or fitter.fit(_RULE, split.training, split.validation)).member
 
 
 def _knows_non_givers(prepared: Prepared) -> bool:

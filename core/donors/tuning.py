@@ -44,9 +44,8 @@ def search(
             raise _TimeUpError
         progress(f"Tuning GBRank: trial {len(aucs) + 1}", max(spent, len(aucs) / (trials or inf)))
 
-    shared = _Validator(fitter, split)
     proposals = islice(_proposals(np.random.default_rng(fitter.seed)), trials or None)
-    coming = ((each, workers.start(_Validator.auc, shared, each)) for each in proposals)
+    coming = ((each, workers.start(_trial, [fitter, split], each)) for each in proposals)
     # Twice as many as can run, so that one slow trial leaves no worker idle.
     started = deque(islice(coming, 2 * workers.at_once))
     with suppress(_TimeUpError):
@@ -57,16 +56,10 @@ def search(
     return Search(max(aucs, key=itemgetter(1))[0] if aucs else None, len(aucs))
 
 
-@dataclass(frozen=True)
-class _Validator:
-    fitter: Fitter
-    split: Split
-
-    def auc(self, settings: GBRankSettings, progress: Progress) -> float:
-        contender = Contender(name="trial", label="a trial", gbrank=settings)
-        parts = self.split.training, self.split.validation
-        fit = self.fitter.fit(contender, *parts, progress, by_segment=False)
-        return validation_auc(self.fitter, fit, self.split)
+def _trial(fitter: Fitter, split: Split, settings: GBRankSettings, progress: Progress) -> float:
+    contender = Contender(name="trial", label="a trial", gbrank=settings)
+    fit = fitter.fit(contender, split.training, split.validation, progress, by_segment=False)
+    return validation_auc(fitter, fit, split)
 
 
 def _proposals(rng: np.random.Generator) -> Iterator[GBRankSettings]:

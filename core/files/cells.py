@@ -74,6 +74,11 @@ def held(cells: pa.Array | pa.ChunkedArray) -> Fetch:
     return lambda: cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
 
 
+def check_length(rows: int, most: int) -> None:
+    if rows > most:
+        raise InputError(f"It has over {most:,} rows. Export a sample of your users.")
+
+
 def check_width(columns: int) -> None:
     if columns > limits.COLUMNS:
         raise InputError(

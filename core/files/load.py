@@ -11,7 +11,7 @@ import pandas as pd
 
 from core.errors import InputError, Problem
 from core.files import limits
-from core.files.cells import Cells, frame_cells
+from core.files.cells import Cells, check_length, frame_cells
 from core.files.columns import FLAG_KINDS, KINDS, NOUNS, SETTINGS, Column, column_of, infer_kind
 from core.files.damage import naming
 from core.files.formats import read_files
@@ -51,8 +51,7 @@ def parse_cells(cells: Cells, schema: Schema, reading: Reading) -> Table:
         raise InputError(*mapped.problems)
     rows = len(cells.rows)
     parts = (reading.one_user_in or usual_parts(rows)) if schema.sampled_by else 1
-    if rows > (most := min(parts * limits.ROWS, limits.LOG_ROWS)):
-        raise InputError(f"It has over {most:,} rows. Export a sample of your users.")
+    check_length(rows, min(parts * limits.ROWS, limits.LOG_ROWS))
     if parts == 1:
         return _table(cells, schema, reading, mapped)
     dealt = parts_of(cells, mapped.columns[schema.sampled_by or ""], parts)

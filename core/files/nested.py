@@ -19,7 +19,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from core.errors import InputError
-from core.files.cells import Cells, Fetch, check_width, held, unique_headers
+from core.files import limits
+from core.files.cells import Cells, Fetch, check_length, check_width, held, unique_headers
 from core.files.damage import damage_explained
 from core.files.table import listed
 from core.files.text import as_mask, as_text
@@ -49,6 +50,7 @@ def read_parquet(source: Path | bytes) -> Cells:
     with opened() as file:
         count, fields = file.metadata.num_rows, list(_leaves(file.schema_arrow))
         leaves = [file.schema.column(n).path for n in range(len(file.schema))]
+    check_length(count, limits.LOG_ROWS)
     columns: dict[str, Fetch] = {}
     for path, kind in fields:
         header = ".".join(path)

@@ -8,12 +8,11 @@ from core.journeys.outputs import write_outputs
 from core.journeys.result import JourneyResult
 from core.journeys.settings import MODEL_NAMES, JourneySettings
 from core.journeys.touches import TV_SPOTS
-from core.learning.optimum import find_optimum
 from core.wording import money
 
 
 def _summarise(result: JourneyResult, settings: JourneySettings) -> dict[str, str]:
-    optimum = find_optimum(result.curve, settings.costs, settings.use_model)
+    optimum = result.optimum(settings)
     assert optimum.point.scored
     kept = f"{optimum.size:,} (range {optimum.low:,} to {optimum.high:,})"
     return {

@@ -22,7 +22,7 @@ from core.journeys.terms import LOGGED
 from core.journeys.touches import find_touches, read_log
 from core.learning.curve import point_table
 from core.learning.decisions import decide
-from core.learning.optimum import Optimum, find_optimum, stopping_size
+from core.learning.optimum import Optimum, stopping_size
 from core.progress import Progress
 
 _MODEL_FOLDER = "model"
@@ -31,7 +31,7 @@ _BIDS = "bids.csv"
 
 def write_outputs(result: JourneyResult, settings: JourneySettings, folder: Path) -> None:
     costs = settings.costs
-    optimum = find_optimum(result.curve, costs, settings.use_model)
+    optimum = result.optimum(settings)
     points, coefficients = point_table(result.curve.points, costs), result.coefficients()
     is_logged = coefficients["column"].isin(LOGGED)
     tables = {
@@ -53,7 +53,7 @@ def write_other_bids(
     progress: Progress,
 ) -> None:
     """Where the study read a sample of the users, add the others' bids, a part at a time."""
-    optimum = find_optimum(result.curve, settings.costs, settings.use_model)
+    optimum = result.optimum(settings)
     model = SavedModel.of(result, settings, optimum)
     for read, step in progress.each(tables[EVENTS.name].other_parts):
         step("Bidding for the users outside the sample")

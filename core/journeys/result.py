@@ -7,9 +7,11 @@ import pandas as pd
 from core.files.account import Account
 from core.journeys.overview import Overview
 from core.journeys.scorer import Scorer
+from core.journeys.settings import JourneySettings
 from core.journeys.terms import Terms
 from core.learning.curve import Curve, Point, Traffic
 from core.learning.decisions import Scored
+from core.learning.optimum import Optimum, find_optimum
 
 _LEAST_COLUMNS = ["model", "size", "term", "mean", "sd", "low", "high", "ess", "rhat"]
 
@@ -63,6 +65,9 @@ class JourneyResult:
     @property
     def largest_sound_size(self) -> int:
         return max(fit.point.size for fit in self.fits if fit.point.sound)
+
+    def optimum(self, settings: JourneySettings) -> Optimum:
+        return find_optimum(self.curve, settings.costs, settings.use_model)
 
     def fit(self, model: str, size: int) -> Fit:
         return next(fit for fit in self.fits if (fit.point.model, fit.point.size) == (model, size))

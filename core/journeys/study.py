@@ -40,7 +40,7 @@ def run_study(
     fitted_by = settings.model_dump(mode="json", exclude=_NOT_FITTED_BY), prepared.traffic.decisions
 
     started: dict[tuple[str, int], Started[Fit]] = {
-        (model, size): workers.start(Sampled.fit, sampled, model, size)
+        (model, size): workers.start(Sampled.fit, [sampled], model, size)
         for size in sizes
         for model in models
     }

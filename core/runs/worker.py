@@ -1,16 +1,14 @@
 """The process that fits one run: `python -P -m core.runs.worker FOLDER`."""
 
-import errno
 import os
 import sys
 import time
-import traceback
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
 
-from core.errors import InputError
+from core.errors import InputError, is_full_disk, place_and_type
 from core.home import home_folder
 from core.progress import Progress
 from core.runs.run import DISK_FULL, Run, State, Status
@@ -49,13 +47,12 @@ def fit(run: Run) -> Status:
 
 
 def _explain(error: Exception, run: Run) -> str:
-    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+    if is_full_disk(error):
         return DISK_FULL
     if isinstance(error, MemoryError):
         return "This computer ran out of memory. Close other programs or use a smaller file."
-    # An exception's message can quote the data, so only its type and place are logged.
     log = run.folder / "error.log"
-    log.write_text("".join([*traceback.format_tb(error.__traceback__), type(error).__name__]))
+    log.write_text(place_and_type(error))
     return f"Campaign Lens failed with a {type(error).__name__}. To report it, send us {log}."
 
 

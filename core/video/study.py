@@ -49,7 +49,7 @@ def run_study(
     training = Training.on(exposures, ~held_out)
 
     models: dict[str, FittedModel] = {}
-    started = {name: workers.start(assess, training, name, settings) for name in plan.models}
+    started = {name: workers.start(assess, [training], name, settings) for name in plan.models}
     start = 0.02
     for name in plan.models:
         end = start + (0.04 if name == "null" else 0.25)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -43,11 +44,7 @@ def table_of(source: Source, schema: Schema) -> Table:
 
 def tables_of(job: Job[Any, Any], sources: Mapping[str, Source]) -> dict[str, Table]:
     """As `Job.load_tables`, but each is parsed once."""
-    tables: dict[str, Table] = {}
-    for schema in (schema for schema in job.schemas if schema.name in sources):
-        source, adapt = sources[schema.name], job.adapters.get(schema.name)
-        tables[schema.name] = table_of(adapt(source, tables) if adapt else source, schema)
-    return tables
+    return job.read_with(sources, lambda source, schema: partial(table_of, source, schema))
 
 
 def attempt(source: Source, schema: Schema) -> Attempt:

@@ -2,7 +2,6 @@
 
 from core.journeys.result import JourneyResult
 from core.journeys.settings import MODEL_NAMES, JourneySettings
-from core.learning.optimum import find_optimum
 from core.wording import count
 from dashboard.charts.blocks import Block
 from dashboard.charts.journeys import models
@@ -26,7 +25,7 @@ _LIMITS = (
 
 def build_report(result: JourneyResult, settings: JourneySettings) -> Report:
     curve, costs, words = result.curve, settings.costs, models.journey_words(settings)
-    optimum = find_optimum(curve, costs, settings.use_model)
+    optimum = result.optimum(settings)
     sections: dict[str, list[Block]] = {
         "The decision": [
             *sample_size_blocks(curve, optimum, words),

@@ -2,7 +2,6 @@ import streamlit as st
 
 from core.journeys.job import JOB
 from core.learning.costs import Costs
-from core.learning.optimum import find_optimum
 from dashboard.charts.journeys.models import journey_words
 from dashboard.charts.journeys.use import untracked_sheet
 from dashboard.components.costs import KeptCosts
@@ -16,7 +15,7 @@ st.title("Sample size and costs", anchor=False)
 finished = require_run(JOB, results.show_points_so_far)
 result, settings = finished.result, finished.settings
 words = journey_words(settings)
-optimum = find_optimum(result.curve, settings.costs, settings.use_model)
+optimum = result.optimum(settings)
 view = SampleSizeView(KeptCosts(finished, "costs", Costs()), result.curve, optimum, words)
 
 
