@@ -113,6 +113,7 @@ def test_the_journey_curve_equals_the_local_one_though_a_worker_is_killed(cluste
     assert lost
     assert len(client.nthreads()) == 1
     pd.testing.assert_frame_equal(points(remote.curve), points(local.curve), check_exact=True)
+    assert remote.optimum(settings).size == local.optimum(settings).size
     pd.testing.assert_frame_equal(remote.coefficients(), local.coefficients(), check_exact=True)
 
 

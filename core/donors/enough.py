@@ -1,12 +1,14 @@
 """How many donors' histories are enough: the learning curve of the donor study."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from core.donors.fitting import Fitter
 from core.donors.history import to_days
+from core.donors.listing import scorer_of
 from core.donors.settings import Contender
 from core.donors.split import VALIDATION_FOLD, Split, has_both
 from core.errors import InputError
@@ -44,7 +46,8 @@ def learning_curve(
     rank[known], fold[known] = split_units(
         rows["donor"][known], fitter.seed, split.test[known], MOST_HELD_OUT
     )
-    experiment = Experiment(fitter.cases.response, rank, fold, "response")
+    amount = rows["amount"].to_numpy()
+    experiment = Experiment(fitter.cases.response, rank, fold, "response", amount)
     available = int(rank.max()) + 1
     sizes = doubling_sizes(available, first=500, last=available)
     by_name = {contender.name: contender for contender in contenders}
@@ -84,6 +87,10 @@ def _measure(
         if not all(has_both(fitter.cases.response[part], _FEWEST_OF_EACH) for part in parts):
             raise InputError("The sample has too few responses.")
         member = fitter.fit(contender, *parts, progress, by_segment=False).member
-        return Fitted(lambda positions: fitter.probability(member, marked(positions)))
+        fitted = Fitted(lambda positions: fitter.probability(member, marked(positions)))
+        if not (gift := scorer_of(fitter, [(member, parts[1])], rows).gift_size):
+            return fitted
+        usual = gift.expected(fitter.matrix[rows & fitter.cases.response]).mean()
+        return replace(fitted, times_usual=lambda at: gift.expected(fitter.matrix[at]) / usual)
 
     return experiment.measure(contender.name, size, learn, progress)[0]

@@ -46,10 +46,10 @@ def fit_list_models(
         final = tested if back_test else cross.scorer(without=set())
         return ListModels(tested, _drifting(final, _LEAST_DRIFT), by_fold)
 
-    tested = _scorer(fitter, [(fit.member, split.validation)], split.before_test)
+    tested = scorer_of(fitter, [(fit.member, split.validation)], split.before_test)
     report = partial(progress, f"Refitting {contender.label} on recent data")
     member = fitter.refit(contender, fit, split.before_test, report)(split.test)
-    final = _scorer(fitter, [(member, split.test)], np.ones_like(split.test))
+    final = scorer_of(fitter, [(member, split.test)], np.ones_like(split.test))
     return ListModels(
         _drifting(tested, _drift(fitter, fit.member, split.validation)),
         _drifting(final, _drift(fitter, fit.member, split.test)),
@@ -72,7 +72,7 @@ class _CrossFitter:
     def scorer(self, without: set[int]) -> Scorer:
         folds = {k: self.split.fold == k for k in range(FOLDS) if k not in without}
         members = [(self._train(frozenset({k, *without}))(rows), rows) for k, rows in folds.items()]
-        return _scorer(self.fitter, members, np.isin(self.split.fold, list(folds)))
+        return scorer_of(self.fitter, members, np.isin(self.split.fold, list(folds)))
 
     def _train(self, held_out: frozenset[int]) -> Callable[[Flags], Member]:
         # Holding out two folds serves both: each calibrates the model that scores the other.
@@ -85,7 +85,7 @@ class _CrossFitter:
         return self.trained[held_out]
 
 
-def _scorer(fitter: Fitter, members: list[tuple[Member, Flags]], known: Flags) -> Scorer:
+def scorer_of(fitter: Fitter, members: list[tuple[Member, Flags]], known: Flags) -> Scorer:
     """Each member comes with the rows that calibrated it. Gifts are learnt from `known` rows."""
     amount = fitter.cases.rows["amount"].to_numpy()
     gifts = known & (amount > 0)

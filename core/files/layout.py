@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from core.errors import InputError
 from core.files.cells import Cells, Fetch, held, unique_headers
-from core.files.questions import quoted
+from core.files.questions import headers_in_words
 from core.files.table import listed
 from core.files.text import as_mask, matches
 from core.values import Flags, Ints
@@ -106,8 +106,9 @@ def laid_out(columns: list[pa.Array], header: int, faults: Mapping[str, Flags]) 
     data = _selection(unclaimed)
     found: dict[str, Fetch] = {headers[place]: held(data(columns[place])) for place in kept}
     if not unclaimed.any():
-        shown = ", ".join(quoted(header) for header in list(found)[:5])
-        raise InputError(f"It has column names ({shown}) but no rows of data that fit them.")
+        raise InputError(
+            f"It has no rows of data that fit its columns. {headers_in_words(list(found))}"
+        )
     return Cells(found, pd.Index(rows[unclaimed]), pd.concat(lists, ignore_index=True))
 
 

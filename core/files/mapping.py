@@ -7,13 +7,11 @@ from dataclasses import dataclass
 from core.errors import Problem
 from core.files.cells import Cells
 from core.files.presets import Preset, presets, recognise
-from core.files.questions import MissingColumn, Question, quoted
+from core.files.questions import MissingColumn, Question, headers_in_words, quoted
 from core.files.schema import Role, Schema
 from core.files.table import NO_COLUMN, Reading
 from core.files.text import as_text, key
 from core.wording import listing
-
-_HEADERS_NAMED = 15
 
 
 @dataclass(frozen=True)
@@ -112,7 +110,7 @@ def _chosen(cells: Cells, schema: Schema, reading: Reading) -> tuple[dict[str, s
         header = find_header(name, cells.columns) if name else NO_COLUMN
         if header is None:
             message = f"There is no column {quoted(name)} to use as {role.name}."
-            problems.append(Problem(f"{message} {_has(list(cells.columns))}"))
+            problems.append(Problem(f"{message} {headers_in_words(list(cells.columns))}"))
         else:
             columns[role.name] = header
     return columns, problems
@@ -129,10 +127,6 @@ def _which(role: Role, headers: list[str]) -> Question:
 
 def _missing(roles: list[Role], headers: list[str]) -> Problem:
     names = tuple(role.name for role in roles)
-    return MissingColumn(f"No column was found for {listing(names)}. {_has(headers)}", roles=names)
-
-
-def _has(headers: list[str]) -> str:
-    named = [quoted(header) for header in headers[:_HEADERS_NAMED]]
-    more = [f"{len(headers) - len(named):,} more"] if len(headers) > len(named) else []
-    return f"The file has {listing(named + more)}."
+    return MissingColumn(
+        f"No column was found for {listing(names)}. {headers_in_words(headers)}", roles=names
+    )

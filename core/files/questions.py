@@ -1,9 +1,16 @@
 """What only the user can settle about a file."""
 
+import re
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from core.errors import Problem
+from core.wording import count, listing
+
+_HEADERS_NAMED = 15
+# A number, date, id, street address or e-mail address.
+_LIKE_A_VALUE = re.compile(r"^\W*\d|\d{4}|@\w+\.")
 
 
 @dataclass(frozen=True)
@@ -55,3 +62,15 @@ def quoted(value: object, longest: int = 40) -> str:
     """A user's value, short enough for a message."""
     text = " ".join(str(value).split())
     return f'"{text if len(text) <= longest else text[: longest - 1] + "…"}"'
+
+
+def headers_in_words(headers: Sequence[str]) -> str:
+    """They aren't quoted where they may be somebody's details, in a file that has no headers."""
+    if any(map(_LIKE_A_VALUE.search, headers)):
+        return (
+            f"The file has {count(len(headers), 'column')}. If its first row holds data, add a row "
+            "of column names above it."
+        )
+    named = [quoted(header) for header in headers[:_HEADERS_NAMED]]
+    more = [f"{len(headers) - len(named):,} more"] if len(headers) > len(named) else []
+    return f"The file has {listing(named + more)}."

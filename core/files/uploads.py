@@ -3,7 +3,8 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable
+import shutil
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,10 +12,11 @@ import pandas as pd
 
 from core.files.export import to_csv
 from core.files.schema import Schema
-from core.files.table import Reading
+from core.files.table import Reading, Source
 from core.files.text import key
 from core.home import home_folder
 from core.storage import Shelf, UnreadableError, replacing
+from core.values import Frozen
 
 _NAME_CHARACTERS = 60  # of up to four bytes each, within a file system's 255
 
@@ -38,20 +40,42 @@ def template(schema: Schema) -> bytes:
     )
 
 
-def remember(schema: Schema, headers: Iterable[str], reading: Reading) -> None:
+def remember(schema: Schema, headers: Iterable[str], upload: Source) -> None:
     """Keep the choices for the next file with these headers. Its sheet and titles may differ."""
-    lasting = reading.model_copy(update={"sheet": None, "header_row": None})
-    _shelf().put(_layout(schema, headers), lasting)
+    layout, hashes = _layout(schema, headers), [path.parent.name for path in upload.paths]
+    _origins().put(layout, _Origin(layout=layout, hashes=hashes))
+    _choices().put(layout, upload.reading.model_copy(update={"sheet": None, "header_row": None}))
 
 
 def recall(schema: Schema, headers: Iterable[str]) -> Reading | None:
     with suppress(UnreadableError):  # The user chooses again
-        return _shelf().get(_layout(schema, headers), Reading)
+        return _choices().get(_layout(schema, headers), Reading)
     return None
 
 
-def _shelf() -> Shelf:
+def delete_uploads(hashes: Collection[str]) -> None:
+    """With the choices that were last confirmed for them, which can quote their cells."""
+    for upload in home_folder("uploads").iterdir():
+        if upload.name in hashes:
+            shutil.rmtree(upload)
+    with suppress(UnreadableError):
+        for origin in _origins().values(_Origin):
+            if not set(origin.hashes).isdisjoint(hashes):
+                _choices().remove(origin.layout)
+                _origins().remove(origin.layout)
+
+
+class _Origin(Frozen):
+    layout: tuple[str, ...]
+    hashes: tuple[str, ...]
+
+
+def _choices() -> Shelf:
     return Shelf(home_folder("mappings"))
+
+
+def _origins() -> Shelf:
+    return Shelf(home_folder("mapped"))
 
 
 def _layout(schema: Schema, headers: Iterable[str]) -> list[str]:

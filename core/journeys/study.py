@@ -36,7 +36,7 @@ def run_study(
     models, model_notes = _models(settings, terms)
 
     fits: list[Fit] = []
-    # With the number of rows, in case another version drew other rows from the same files.
+    # With the number of rows, since another DuckDB may sample other users of a long log.
     fitted_by = settings.model_dump(mode="json", exclude=_NOT_FITTED_BY), prepared.traffic.decisions
 
     started: dict[tuple[str, int], Started[Fit]] = {

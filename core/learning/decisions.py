@@ -19,22 +19,40 @@ type Policy = Literal["always", "never"]
 
 @dataclass(frozen=True)
 class Scored:
-    """`yes` and `no` are counts shaped (folds, bands). `fold_auc` is from the exact scores."""
+    """`yes` and `no` are counts shaped (folds, bands). `fold_auc` is from the exact scores.
+
+    Where one yes earns more than another, `worth` counts them in units of the average one.
+    """
 
     yes: Ints
     no: Ints
     fold_auc: Floats
+    worth: Floats | None = None
 
     @classmethod
-    def of(cls, outcome: Flags, probability: Floats, fold: Ints) -> Self:
+    def of(
+        cls,
+        outcome: Flags,
+        probability: Floats,
+        fold: Ints,
+        amount: Floats | None = None,
+        times_usual: Floats | float = 1.0,
+    ) -> Self:
+        """`amount` is what each row earned, and `times_usual` the forecast of that, were it a yes.
+
+        A row is banded by the chance at which a usual yes would be worth as much.
+        """
         bands = len(BAND_FLOORS)
-        cell = fold * bands + np.searchsorted(-BAND_FLOORS, -probability)
-        yes, no = (
-            np.bincount(cell[rows], minlength=FOLDS * bands).reshape(FOLDS, bands)
-            for rows in (outcome, ~outcome)
-        )
+        cell = fold * bands + np.searchsorted(-BAND_FLOORS, -probability * times_usual)
+
+        def by_cell(rows: Flags, weights: Floats | None = None) -> np.ndarray:
+            return np.bincount(cell[rows], weights, FOLDS * bands).reshape(FOLDS, bands)
+
         fold_auc = [auc(outcome[fold == each], probability[fold == each]) for each in range(FOLDS)]
-        return cls(yes, no, np.array(fold_auc))
+        worth = None
+        if amount is not None and not np.isnan(earned := amount[outcome]).all():
+            worth = by_cell(outcome, np.nan_to_num(earned / np.nanmean(earned), nan=1.0))
+        return cls(by_cell(outcome), by_cell(~outcome), np.array(fold_auc), worth)
 
     @property
     def auc(self) -> float:
@@ -86,12 +104,17 @@ def gain_over_never[T: (Floats, float)](yes: T, no: T, payoffs: Payoffs) -> T:
 
 def decide(scored: Scored, payoffs: Payoffs) -> Decision:
     # Column k is for acting on the top k bands: from never to always.
-    yes, no = (
-        np.pad(n.cumsum(axis=1, dtype=float), ((0, 0), (1, 0))) for n in (scored.yes, scored.no)
+    yes, no, worth = (
+        np.pad(n.cumsum(axis=1, dtype=float), ((0, 0), (1, 0)))
+        for n in (scored.yes, scored.no, scored.yes if scored.worth is None else scored.worth)
     )
-    gain = gain_over_never(yes, no, payoffs)
+    # A yes of twice the worth earns what two usual ones would, and costs one decision less.
+    counts = np.array([worth, yes + no - worth])
+    gain = gain_over_never(counts[0], counts[1], payoffs)
     total, folds = gain.sum(axis=0), np.arange(FOLDS)
-    chosen = _best_cut(gain_over_never(yes.sum(axis=0) - yes, no.sum(axis=0) - no, payoffs))
+    # Added up afresh: taken from the total, a fold's own rounding would break the others' ties.
+    others = np.stack([np.delete(counts, fold, axis=1).sum(axis=1) for fold in folds], axis=1)
+    chosen = _best_cut(gain_over_never(others[0], others[1], payoffs))
     per_1000 = 1000 / (yes[:, -1] + no[:, -1])
     model, always = gain[folds, chosen] * per_1000, gain[:, -1] * per_1000
     baseline: Policy = "always" if always.mean() > 0 else "never"

@@ -53,24 +53,30 @@ def doubling_sizes(available: int, first: int = 1000, last: int = 32_000) -> lis
 
 @dataclass(frozen=True)
 class Fitted:
-    """What a learner gives back. `probability` scores the rows at some positions."""
+    """What a learner gives back. `probability` scores the rows at some positions.
+
+    `times_usual` forecasts what a yes of theirs would earn, as a multiple of the usual amount.
+    """
 
     probability: Callable[[Ints], Floats]
     health: Health | None = None
     interval_length: float | None = None
+    times_usual: Callable[[Ints], Floats | float] = lambda _: 1.0
 
 
 @dataclass(frozen=True)
 class Experiment:
     """Every row's outcome, with its `rank` and `fold` from `split_units`.
 
-    `yes` names the outcome for messages, such as "conversion".
+    `yes` names the outcome for messages, such as "conversion". Where one yes earns more than
+    another, `amount` is what each did, or NaN if that is unknown.
     """
 
     outcome: Flags
     rank: Ints
     fold: Ints
     yes: str
+    amount: Floats | None = None
 
     def __post_init__(self) -> None:
         outcome, fold = self.outcome[self.holdout], self.fold[self.holdout]
@@ -94,9 +100,11 @@ class Experiment:
         """The positions of the rows whose unit ranks from `first` up to, but not at, `last`."""
         return np.flatnonzero((self.rank >= first) & (self.rank < last))
 
-    def score(self, probability: Floats) -> Scored:
-        """From the probabilities of the `holdout` rows."""
-        return Scored.of(self.outcome[self.holdout], probability, self.fold[self.holdout])
+    def score(self, probability: Floats, times_usual: Floats | float = 1.0) -> Scored:
+        """From the forecasts for the `holdout` rows."""
+        rows = self.holdout
+        amount = None if self.amount is None else self.amount[rows]
+        return Scored.of(self.outcome[rows], probability, self.fold[rows], amount, times_usual)
 
     def measure[F: Fitted](
         self,
@@ -122,7 +130,7 @@ class Experiment:
         return replace(
             point,
             fit_seconds=time.perf_counter() - started,
-            scored=self.score(fitted.probability(self.holdout)),
+            scored=self.score(fitted.probability(self.holdout), fitted.times_usual(self.holdout)),
             validation_loss=self._validation_loss(size, fitted),
             interval_length=fitted.interval_length,
             health=fitted.health,

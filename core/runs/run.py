@@ -6,6 +6,7 @@ import shutil
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -103,7 +104,8 @@ class Run:
 
     @property
     def checkpoints(self) -> storage.Checkpoints:
-        return storage.Checkpoints(self.folder / "checkpoints")
+        """Only this version's: another may have fitted the same settings differently."""
+        return storage.Checkpoints(self.folder / "checkpoints" / version("campaignlens"))
 
     def shelf(self, name: str) -> storage.Shelf:
         """Where what the user saves about this run is kept, such as scenarios."""

@@ -12,6 +12,7 @@ from typing import Any
 
 from core.errors import InputError
 from core.files.table import Source
+from core.files.uploads import delete_uploads
 from core.home import home_folder
 from core.job import Job, StudySettings
 from core.runs import control
@@ -83,9 +84,7 @@ def delete_run(run: Run) -> None:
             used.update(*run.record.hashes.values())
         with suppress(InputError):
             used.update(run.shelf("uploads").values(str))
-        for upload in home_folder("uploads").iterdir():
-            if upload.name in used:
-                shutil.rmtree(upload)
+        delete_uploads(used)
         shutil.rmtree(run.folder)
 
 

@@ -29,7 +29,6 @@ class Words:
     always: str = "always showing the ad"
     never: str = "never showing the ad"
     has_clicks: bool = True  # whether a decision can be paid for by the impression
-    caveat: str = ""
 
     def units(self, many: float) -> str:
         return count(many, self.unit)

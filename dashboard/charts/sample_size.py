@@ -12,13 +12,9 @@ from core.wording import count, number, percent
 from dashboard.charts.blocks import Answer, Block, Chart, Sheet, Stat
 from dashboard.charts.learning import Words, size_figure
 from dashboard.charts.marks import GUIDE_LINE, add_band, add_cells, name_rows
-from dashboard.charts.style import (
-    MODEL_COLOURS,
-    RED,
-    new_figure,
-)
+from dashboard.charts.settings import MATRICES
+from dashboard.charts.style import MODEL_COLOURS, RED, new_figure
 
-MATRICES = {"earned": "Money earned", "paper": "A miss also loses the margin", "free": "My own"}
 _RATIOS = np.array([1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 500, 1000.0])
 _TRACKING_COSTS = np.array([1e-5, 1e-4, 3e-4, 0.001, 0.003, 0.01, 0.03, 0.1, 1])
 
@@ -82,9 +78,13 @@ def optimum_answer(optimum: Optimum, words: Words) -> Answer:
     )
     if (costs.margin, costs.cost) == (Costs().margin, Costs().cost) and costs.matrix != "free":
         caveat = f"The margin and the cost are still a paper's, not yours: set your own. {caveat}"
-    return Answer(
-        _sentence(optimum, words), tuple(stats), _limit(optimum, words) + words.caveat + caveat
-    )
+    if _is_weighted(optimum):
+        caveat += f" Each {words.yes} counts by its size, and the margin is an average one's."
+    return Answer(_sentence(optimum, words), tuple(stats), _limit(optimum, words) + caveat)
+
+
+def _is_weighted(optimum: Optimum) -> bool:
+    return optimum.point.scored is not None and optimum.point.scored.worth is not None
 
 
 def _sentence(optimum: Optimum, words: Words) -> str:
@@ -149,6 +149,7 @@ def confusion_sheet(optimum: Optimum, words: Words) -> Sheet:
         }
     )
     rule = f"{words.act} when the chance of a {yes} is {percent(decision.threshold, 2)} or more"
+    rule += " (less where more is expected of one, and the reverse)" * _is_weighted(optimum)
     if not 0 < decision.threshold < np.inf:
         rule = f"{'never' if decision.threshold else 'always'} {words.act}"
     opening = "Threshold" if optimum.size else "Were you to use a model anyway"

@@ -11,7 +11,7 @@ from core.learning.costs import Costs
 from core.learning.curve import Traffic
 from core.wording import number
 from dashboard.charts.learning import Words
-from dashboard.charts.sample_size import MATRICES
+from dashboard.charts.settings import MATRICES
 from dashboard.components.runs import Finished, tied
 from dashboard.components.text import plain
 

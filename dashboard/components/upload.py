@@ -206,7 +206,7 @@ def _preview(table: Table, schema: Schema) -> Sheet:
 
 def _buttons(upload: Upload, schema: Schema, tried: Attempt) -> None:
     def confirm() -> None:
-        remember(schema, tried.headers, upload.reading)
+        remember(schema, tried.headers, Source(paths=upload.paths, reading=upload.reading))
         upload.confirmed = True
 
     def reset() -> None:

@@ -5,7 +5,11 @@ import re
 
 import pytest
 
+from core.donors.settings import DonorSettings
+from core.journeys.settings import JourneySettings
 from core.runs.settings_file import settings_to_toml
+from core.video.settings import VideoSettings
+from dashboard.charts.settings import settings_in_words
 from dashboard.report.page import report_html
 from tests.dashboard.pages import exclude, labelled, open_page, redrawn, saved_run, words
 
@@ -39,6 +43,41 @@ def test_a_report_has_the_money_the_files_the_limits_and_the_settings_but_no_per
     assert len(named) > 50
     whole_words = "|".join(map(re.escape, named))
     assert not re.findall(rf"(?<![\w.#-])(?:{whole_words})(?![\w-])", text)
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        (
+            DonorSettings(
+                tries=[{"rule": "bucket"}],
+                list_model="try-1",
+                mail_date="2025-03-01",
+                learning_costs={},
+                campaign={"control_share": 0.1, "segment_codes": {"my_own": "cut"}},
+            ),
+            {
+                "Model for the list": "GBRank, try 1",
+                "Mail date": "1 Mar 2025",
+                "Campaign · Asks · Base": "Last gift",
+                "Campaign · Control share": "10%",
+                "Campaign · Segment codes": "my_own: cut",
+            },
+        ),
+        (
+            JourneySettings(models=["random-slope", "catboost"], costs={"matrix": "free"}),
+            {"Models": "Random slope; CatBoost", "Costs · My own matrix · Hit": "0.14"},
+        ),
+        (
+            VideoSettings(blocks={"seed": "flow"}),
+            {"Sign that raises flow": "Watched the video in full", "Blocks": "seed: Sign of flow"},
+        ),
+    ],
+)
+def test_settings_read_as_the_pages_name_them(settings, expected):
+    said = settings_in_words(settings)
+    assert expected.items() <= said.items()
+    assert not re.search("_|[a-z][A-Z]", " ".join(said))
 
 
 def test_the_model_picked_on_the_page_is_that_of_the_report_and_the_settings_file():

@@ -13,6 +13,8 @@ from core.donors.split import split_cases
 from core.donors.study import run_study
 from core.errors import InputError
 from core.files.table import Source
+from core.learning.costs import Costs
+from core.learning.decisions import decide
 from core.metrics.ranking import auc
 from tests.donors.making import flat_table, study, tables
 
@@ -181,6 +183,18 @@ def test_the_learning_curve_rises_and_the_result_can_be_stored(charity, tmp_path
     storage.save(study(charity, models=["logistic"], learning_curve=True), tmp_path / "result")
     points = storage.load(DonorResult, tmp_path / "result").learning.sound_points("logistic")
     assert points[-1].scored.auc > max(points[0].scored.auc, 0.6)
+
+
+def test_the_learning_curve_gains_where_only_the_size_of_a_gift_can_be_foreseen():
+    table, rng = flat_table(8000), np.random.default_rng(1)
+    small = rng.random(len(table)) < 0.5
+    response = rng.random(len(table)) < 0.2
+    table = table.assign(response=response, monetary=np.where(small, 2.0, 40.0))
+    table["amount"] = table["monetary"] * response
+    curve = study({"table": table}, models=["logistic"], learning_curve=True).learning
+    decision = decide(curve.points[-1].scored, Costs(margin=21, cost=2).payoffs)
+    # Half of the letters go to small givers, and each of those loses 2 - 0.2 * 2.
+    assert decision.benefit == pytest.approx(1000 * 0.5 * 1.6, rel=0.1)
 
 
 @pytest.mark.parametrize(

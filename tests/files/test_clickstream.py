@@ -1,9 +1,12 @@
 import json
+from pathlib import Path
 
+import duckdb
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import sqlglot
 
 from core.files import limits
 from core.files.channels import usual_channel
@@ -88,6 +91,24 @@ def test_ga4_takes_each_channel_from_the_landing(read, saved, step):
     table = read(saved(GA4[::step]), EVENTS)
     assert journey(table) == GA4_JOURNEY
     assert list(reasons(table).values()) == ["User id is blank"]
+
+
+def test_the_manual_s_query_keeps_what_the_reader_needs(read):
+    manual = Path(__file__).parents[2].joinpath("docs", "input-formats.md").read_text("utf-8")
+    query = sqlglot.parse_one(manual.partition("```sql")[2].partition("```")[0], "bigquery")
+    query.args["from_"].set("this", sqlglot.to_table("export"))
+    for unnest in query.find_all(sqlglot.exp.Unnest):
+        unnest.set("explode_array", True)  # BigQuery makes columns of the items' fields.
+    unset = {"manual_source": None, "manual_medium": None, "gclid": None}
+    events = [
+        event | {"collected_traffic_source": unset | (event["collected_traffic_source"] or {})}
+        for event in [*GA4, ga4_event("not sampled", 9, "page_view")]
+    ]
+    export = pa.Table.from_pylist([event | {"_TABLE_SUFFIX": "20240221"} for event in events])
+    with duckdb.connect() as database:
+        database.execute("CREATE MACRO farm_fingerprint(id) AS if(id = 'not sampled', -105, -104)")
+        kept = database.register("export", export).sql(query.sql("duckdb")).df()
+    assert journey(read(kept.to_csv(index=False), EVENTS)) == GA4_JOURNEY
 
 
 def test_a_session_runs_on_across_daily_files(tmp_path):

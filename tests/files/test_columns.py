@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from core.errors import InputError
 from core.files.gifts import GIFTS
 from core.files.load import parse_table
-from core.files.table import Reading
-from core.files.uploads import recall, remember, save_upload, template
+from core.files.table import Reading, Source
+from core.files.uploads import delete_uploads, recall, remember, save_upload, template
 from tests.files.making import FLAT, refusal
 
 
@@ -131,9 +131,24 @@ def test_headers_find_their_roles_or_raise(names, order):
         assert row[:3].tolist() == ["a", pd.Timestamp("2024-01-02"), 5]
 
 
+def upload(content, reading):
+    return Source(paths=(save_upload("gifts.csv", content),), reading=reading)
+
+
+def test_choices_go_with_the_upload_that_last_confirmed_them():
+    reading = Reading(meanings={"type": {"Bequest of A. Donor": "count"}})
+    march, april = (upload(month, reading) for month in (b"March", b"April"))
+    for source in (march, april):
+        remember(GIFTS, ["who"], source)
+    delete_uploads({march.paths[0].parent.name})
+    assert (recall(GIFTS, ["who"]), april.paths[0].exists()) == (reading, True)
+    delete_uploads({april.paths[0].parent.name})
+    assert (recall(GIFTS, ["who"]), april.paths[0].exists()) == (None, False)
+
+
 def test_choices_are_remembered_for_the_same_headers():
     reading = Reading(columns={"donor_id": "who"}, date_order="day-first")
-    remember(GIFTS, ["who", "date"], reading.changed(("sheet",), "March"))
+    remember(GIFTS, ["who", "date"], upload(b"", reading.changed(("sheet",), "March")))
     assert recall(GIFTS, ["Date", "Who"]) == reading
     assert recall(GIFTS, ["who", "date", "more"]) is None
     assert recall(FLAT, ["who", "date"]) is None

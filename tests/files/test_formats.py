@@ -237,19 +237,29 @@ def test_an_unusable_file_is_refused_with_the_cause(read, content, cause):
     ("limit", "value", "way", "cause"),
     [
         ("UNPACKED_BYTES", 50, "tabs", "over the limit"),
-        ("UNPACKED_BYTES", len(SAVED["Excel"]), "Excel", "over the limit"),
+        pytest.param("UNPACKED_BYTES", len(SAVED["Excel"]), "Excel", "over the limit", id="sheets"),
         ("MEMORY_SHARE", 1e-12, "tabs", "over the limit"),
         ("COLUMNS", 3, "tabs", "over 3 columns"),
         ("COLUMNS", 3, "Parquet", "over 3 columns"),
         ("COLUMNS", 3, "JSON", "over 3 columns"),
         ("COLUMNS", 3, "Excel", "over 3 columns"),
         ("ROWS", 1, "Parquet", "over 1 rows"),
+        ("LOG_ROWS", 1, "Parquet", "over 1 rows"),
         ("CATEGORIES", 1, "tabs", "different values for campaign"),
     ],
 )
 def test_input_past_a_limit_is_refused(read, monkeypatch, limit, value, way, cause):
     monkeypatch.setattr(limits, limit, value)
     assert cause in str(refusal(read, SAVED[way]))
+
+
+@pytest.mark.parametrize("rows", [1, 3])
+@pytest.mark.parametrize("own", ["D-10442", "12 Elm Road", "ann@example.org"])
+def test_a_first_row_of_data_is_not_quoted_as_the_columns(read, rows, own):
+    lines = [f"{own},Ann Example,Leeds,Spring", *["x,Bo Example,York,Fall"] * (rows - 1)]
+    message = str(refusal(read, "\n".join(lines)))
+    assert "add a row of column names" in message
+    assert "Ann" not in message
 
 
 def test_an_archive_that_swells_out_of_all_proportion_is_refused(read, monkeypatch):

@@ -41,6 +41,24 @@ def test_the_counts_give_what_trying_every_threshold_on_the_rows_gives(seed, amo
     assert at_threshold == earned(outcome, shown, payoffs).max()
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_with_amounts_the_benefit_is_the_money_of_the_rows_that_are_acted_on(seed):
+    outcome, probability, fold = holdout(seed)
+    rng = np.random.default_rng(seed)
+    size = rng.lognormal(0, 0.8, len(fold))
+    amount = 3 * size * rng.lognormal(0, 0.2, len(fold)) * outcome
+    shown = probability * size >= np.append(np.inf, BAND_FLOORS)[:, None]
+    money = np.array([(shown * (amount - 0.7) * (fold == n)).sum(axis=1) for n in range(4)])
+    model = [money[n, np.delete(money, n, 0).sum(axis=0).argmax()] for n in range(4)]
+
+    scored = Scored.of(outcome, probability, fold, amount, size)
+    decision = decide(scored, Costs(margin=amount[outcome].mean(), cost=0.7).payoffs)
+
+    baseline = max(money[:, -1].sum(), 0)
+    assert decision.benefit == pytest.approx((sum(model) - baseline) * 1000 / len(fold))
+    assert scored.auc == Scored.of(outcome, probability, fold).auc
+
+
 def test_each_fold_s_auc_is_scikit_learn_s():
     outcome, probability, fold = holdout(0)
     expected = [roc_auc_score(outcome[fold == n], probability[fold == n]) for n in range(4)]

@@ -18,9 +18,10 @@ from core.donors.campaign.plan import Plan
 from core.donors.fitting import Fit as DonorFit
 from core.donors.job import JOB
 from core.donors.settings import DonorSettings
+from core.donors.tables import DONOR_LIST, TABLE
 from core.errors import InputError
 from core.files.table import Source
-from core.files.uploads import save_upload
+from core.files.uploads import remember, save_upload
 from core.home import home_folder
 from core.journeys.job import JOB as JOURNEYS
 from core.journeys.result import Fit
@@ -93,7 +94,10 @@ def test_a_run_from_start_to_deletion(sources, home):
     wait_until(lambda: not process.is_running())
     assert (run.status.state, run.revision, run.settings()) == (State.CANCELLED, revision, QUICK)
 
-    run.note_upload(Source(paths=(save_upload("later.csv", b"donor_id\n00001\n"),)))
+    later = Source(paths=(save_upload("later.csv", b"donor_id\n00001\n"),))
+    run.note_upload(later)
+    for schema, source in ((TABLE, sources["table"]), (DONOR_LIST, later)):
+        remember(schema, ["donor_id"], source)
     store.delete_run(run)
     store.delete_run(run)  # as a second tab would
     assert files_in(home) == []
@@ -105,7 +109,7 @@ def test_a_curve_outlasts_a_cancel_while_compiling_and_a_killed_worker(sources, 
     with monkeypatch.context() as cold:
         cold.setenv("NUMBA_CACHE_DIR", str(home / "compiled"))
         run = store.start_run(JOURNEYS, {"events": log}, settings, "curve")
-    wait_until(lambda: any(home.glob("compiled/*/logit*.nbc")))  # The first function of several.
+    wait_until(lambda: run.status.stage.startswith("Simple logit"))  # It begins by compiling.
     control.cancel(run)
     assert (run.status.state, run.checkpoints.finished(Point)) == (State.CANCELLED, [])
 
@@ -238,6 +242,16 @@ def test_newer_and_damaged_runs_say_so_and_can_be_deleted(sources, home, change,
     assert (store.list_runs(), run in store.readable_records()) == ([run], "settings" in change)
     store.delete_run(run)
     assert files_in(home) == []
+
+
+def test_another_version_s_fits_are_not_mixed_with_this_one_s(sources, monkeypatch):
+    run = stopped_run(sources)
+    with monkeypatch.context() as older:
+        older.setattr("core.runs.run.version", lambda _: "0.0.1")
+        run.checkpoints.recall("key", str, lambda: "old")
+        assert run.checkpoints.finished(str) == ["old"]
+    assert run.checkpoints.recall("key", str, lambda: "new") == "new"
+    assert run.checkpoints.finished(str) == ["new"]
 
 
 def test_a_copy_that_was_cut_short_and_old_uploads_are_cleared(sources, home):

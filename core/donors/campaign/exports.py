@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 
 from core.donors.campaign.audience import Fate
-from core.donors.campaign.plan import Ladder, Plan
+from core.donors.campaign.plan import ASK_BASES, Ladder, Plan
 from core.donors.campaign.selection import Selection, expected_gifts, expected_revenue
 from core.donors.cases import NO_SEGMENT
 from core.donors.ranking import Ranking
 from core.donors.tables import ADDRESS_COLUMNS
 
-_ASK_BASES = ("last_gift", "largest_gift", "average_gift", "expected_gift")
 _SAMPLE_SUFFIX = "-T"
 
 
@@ -80,7 +79,7 @@ def contact_log(selection: Selection, mail_date: dt.date) -> pd.DataFrame:
 
 def ask_ladder(donors: pd.DataFrame, ladder: Ladder) -> pd.DataFrame:
     """`ask_1` and on, each at least a step above the last. No columns if amounts are unknown."""
-    bases = [donors[name] for name in _ASK_BASES if name in donors and donors[name].notna().any()]
+    bases = [donors[name] for name in ASK_BASES if name in donors and donors[name].notna().any()]
     asks = pd.DataFrame(index=donors.index)
     if not bases:
         return asks

@@ -20,8 +20,6 @@ def donor_words(settings: DonorSettings) -> Words:
         always="mailing everyone",
         never="mailing no one",
         has_clicks=False,
-        caveat="Here every response is worth the same. The Campaign page also weighs the size of "
-        "each donor's gift, so its list can pay where this says to mail everyone. ",
     )
 
 

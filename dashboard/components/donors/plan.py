@@ -7,29 +7,17 @@ from dataclasses import replace
 import streamlit as st
 
 from core.donors.campaign.exports import segment_codes
-from core.donors.campaign.plan import Ladder, Plan, Targeting
+from core.donors.campaign.plan import ASK_BASES, AskBase, Ladder, Plan, Targeting
 from core.donors.ranking import Ranking
 from core.donors.tables import DONOR_LIST
 from core.files.text import among
 from core.runs.run import Run
-from core.wording import count
+from core.wording import count, readable
+from dashboard.charts.settings import CUTS, GIVERS, ORDERS
 from dashboard.components.reading import table_of
 from dashboard.components.text import plain
 from dashboard.components.upload import awaits_confirmation, upload_table
 
-_CUTS = {"break-even": "Best net", "budget": "Budget", "size": "List size"}
-_ORDERS = {"net": "Expected net", "response": "Chance of response"}
-_GIVERS = {
-    "all": "Everyone",
-    "last-year": "Gave last fiscal year, not this one (LYBUNT)",
-    "earlier-years": "Gave in an earlier year, not since (SYBUNT)",
-}
-_BASES = {
-    "last_gift": "Last gift",
-    "largest_gift": "Largest gift",
-    "average_gift": "Average gift",
-    "expected_gift": "Expected gift",
-}
 _LISTS = {
     "never_mail": ("Exclusion list", "Donor ids that must not get this mailing."),
     "always_mail": (
@@ -69,10 +57,10 @@ def money_controls(plan: Plan, ranking: Ranking, currency: str, key: str) -> dic
         )
     chosen["cut"] = cut = st.segmented_control(
         "Cut the list at",
-        list(_CUTS),
+        list(CUTS),
         default=plan.cut,
         required=True,
-        format_func=_CUTS.__getitem__,
+        format_func=CUTS.__getitem__,
         key=f"cut {key}",
     )
     if cut == "budget":
@@ -89,9 +77,9 @@ def targeting_controls(targeting: Targeting, ranking: Ranking, run: Run, key: st
     chosen: dict[str, object] = {
         "order": left.selectbox(
             "Order the list by",
-            orders := list(_ORDERS),
+            orders := list(ORDERS),
             orders.index(targeting.order),
-            _ORDERS.__getitem__,
+            ORDERS.__getitem__,
             f"order {key}",
             help=(
                 "Those who respond most often tend to give least, so expected net usually earns "
@@ -103,9 +91,9 @@ def targeting_controls(targeting: Targeting, ranking: Ranking, run: Run, key: st
         chosen |= {
             "givers": right.selectbox(
                 "Mail only",
-                givers := list(_GIVERS),
+                givers := list(GIVERS),
                 givers.index(targeting.givers),
-                _GIVERS.__getitem__,
+                GIVERS.__getitem__,
                 f"givers {key}",
             ),
             "gave_within_days": left.number_input(
@@ -183,7 +171,7 @@ def letter_controls(plan: Plan, ranking: Ranking, key: str) -> dict[str, object]
     }
     chosen["segment_codes"] = {name: code for name, code in typed.items() if code != usual[name]}
     bases = [
-        name for name in _BASES if name in ranking.donors and ranking.donors[name].notna().any()
+        name for name in ASK_BASES if name in ranking.donors and ranking.donors[name].notna().any()
     ]
     with left:
         if bases:
@@ -193,9 +181,9 @@ def letter_controls(plan: Plan, ranking: Ranking, key: str) -> dict[str, object]
     return chosen
 
 
-def _ladder(ladder: Ladder, bases: list[str], key: str) -> Ladder:
+def _ladder(ladder: Ladder, bases: list[AskBase], key: str) -> Ladder:
     first = bases.index(ladder.base) if ladder.base in bases else 0
-    base = st.selectbox("Base the ask on", bases, first, _BASES.__getitem__, f"base {key}")
+    base = st.selectbox("Base the ask on", bases, first, readable, f"base {key}")
     columns = st.columns(len(ladder.multiples)) if ladder.multiples else []
     multiples = [
         column.number_input(

@@ -9,11 +9,11 @@ from core.donors.attributes import SENSITIVE, TODAYS_VALUE, is_sensitive
 from core.donors.screening import GIVES_AWAY
 from core.donors.settings import DonorSettings
 from core.files.table import Source
+from dashboard.charts.settings import DEVICES, DONOR_MODELS
 from dashboard.components.data_page import NEW, lasting, shared_settings
 from dashboard.components.donors.campaign import DonorRun
 from dashboard.components.reading import table_of
 
-_DEVICES = {"auto": "The CPU, or a GPU for large data", "cpu": "The CPU", "gpu": "A GPU, if any"}
 MAIL_DATE_HELP = "Donors are scored as of this day. If blank, the day after the logs end."
 _INCLUDE_HELP = (
     "The people file holds today's values, and a lifetime total or a last gift date would give the "
@@ -71,7 +71,6 @@ def _column_widgets(
 
 def choose_settings(settings: DonorSettings, run: str) -> dict[str, object]:
     key = f"donors {run}"
-    names = {contender.name: contender.label for contender in DonorSettings().contenders()}
     with st.expander("Advanced settings", key=f"{key} settings"):
         left, right = st.columns(2)
         chosen: dict[str, object] = {
@@ -102,10 +101,10 @@ def choose_settings(settings: DonorSettings, run: str) -> dict[str, object]:
             ),
             "device": right.selectbox(
                 "Fit on",
-                list(_DEVICES),
-                list(_DEVICES).index(settings.device),
-                _DEVICES.__getitem__,
+                list(DEVICES),
+                list(DEVICES).index(settings.device),
+                DEVICES.__getitem__,
                 **lasting(key, "device"),
             ),
         }
-        return chosen | shared_settings(settings, settings.models, names, key)
+        return chosen | shared_settings(settings, settings.models, DONOR_MODELS, key)

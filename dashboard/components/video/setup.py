@@ -6,14 +6,10 @@ from core.files.table import Table
 from core.video.covariates import BLOCK_LABELS, Block
 from core.video.ready_table import other_columns
 from core.video.settings import MODEL_LABELS, VideoSettings
+from dashboard.charts.settings import CLICKS
 from dashboard.components.data_page import lasting, shared_settings
 from dashboard.components.text import plain
 
-_CLICKS = {
-    "auto": "A click action if the log has any, else a pause",
-    "click": "A click action",
-    "pause": "A pause during the ad",
-}
 _FILTERS = {
     "returning_visitors_only": "Keep only visitors with two sessions or more",
     "drop_long_clips": "Drop sessions with a clip watched for over an hour",
@@ -72,9 +68,9 @@ def _log_rules(settings: VideoSettings, key: str) -> dict[str, object]:
     return {
         "clicks": left.selectbox(
             "What counts as a click",
-            _CLICKS,
-            list(_CLICKS).index(settings.clicks),
-            _CLICKS.__getitem__,
+            CLICKS,
+            list(CLICKS).index(settings.clicks),
+            CLICKS.__getitem__,
             **lasting(key, "clicks"),
         ),
         "idle_minutes": right.number_input(
