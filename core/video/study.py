@@ -1,11 +1,13 @@
 """The video study: fit the models, choose one, and let it advise."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from core.files.account import account_of
 from core.files.table import Table
@@ -125,12 +127,15 @@ def _advice(
     fit = every.fit(model, settings, progress.part(0, 0.9), f"Fitting the {model} model on all ads")
     progress("Writing the advice", 0.9)
     fitted = fit.posterior, every.design, every.matrix, every.visitor
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as meanwhile:
+        findings = meanwhile.submit(findings_of, *fitted)
+        visitors = rank_visitors(*fitted, every.clicked, every.visitor_ids)
     return Advice(
         design=every.design,
         population=fit.posterior.population,
         health=fit.health,
-        findings=findings_of(*fitted),
-        visitors=rank_visitors(*fitted, every.clicked, every.visitor_ids),
+        findings=findings.result(),
+        visitors=visitors,
     )
 
 
