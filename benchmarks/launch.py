@@ -1,8 +1,8 @@
 """What a new user waits for, in Chromium: the first page, each example, and a cost slider."""
 
 import os
+import re
 import shutil
-import socket
 import statistics
 import subprocess
 import sys
@@ -30,16 +30,6 @@ _WATCH = """() => {
         if (read() !== before) done(performance.now() - pressed);
     }).observe(main, {subtree: true, childList: true, characterData: true}));
 }"""
-
-
-def first_page(page: Page, port: int) -> None:
-    while True:
-        with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", port)) == 0:
-                break
-        time.sleep(0.02)
-    page.goto(f"http://localhost:{port}")
-    page.get_by_test_id("stMain").get_by_role("button").first.wait_for()
 
 
 def example(name: str) -> None:
@@ -74,26 +64,22 @@ def _print(work: str, seconds: float) -> None:
 
 
 def measure(_: Bench) -> None:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = [
-        str(Path(sys.executable).with_name("campaignlens")),
-        "--no-browser",
-        f"--port={port}",
-    ]
+    command = [str(Path(sys.executable).with_name("campaignlens")), "--no-browser"]
     with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
         # Numba's cache is empty too, as it is after installing.
         os.environ |= {"CAMPAIGNLENS_HOME": home, "NUMBA_CACHE_DIR": home}
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         started = time.perf_counter()
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:
-                first_page(page, port)
+                assert server.stdout
+                (address,) = re.findall(r"http://[\d.]+:\d+", server.stdout.readline())
+                page.goto(address)
+                page.get_by_test_id("stMain").get_by_role("button").first.wait_for()
                 _print("The first page", time.perf_counter() - started)
                 for name in JOB_NAMES:
                     example(name)
-                page.goto(f"http://localhost:{port}/journeys-costs")
+                page.goto(f"{address}/journeys-costs")
                 _print("A cost slider, the median of ten moves", slider(page))
             finally:
                 server.terminate()

@@ -19,8 +19,12 @@ from core.journeys.settings import JourneySettings
 from core.learning.costs import Costs
 from core.learning.curve import point_table
 from core.progress import Progress
+from core.video.job import JOB as VIDEO
+from core.video.settings import VideoSettings
+from core.video.simulate import Rules, simulate_site
 from tests.donors.making import flat_table, tables
 from tests.journeys.logs import retailer, tables_of
+from tests.video.logs import tables_of as video_tables
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
@@ -90,6 +94,22 @@ def test_the_command_sends_its_fits_to_the_scheduler(cluster, campaignlens, tmp_
     assert done.returncode == 0, done.stderr
     assert sum(task["key"].startswith("fit-") for task in stream.data) == 2
     assert address not in (tmp_path / "out" / "settings.toml").read_text()
+
+
+def test_the_video_models_equal_the_local_ones(cluster):
+    address, client, _ = cluster
+    ads = simulate_site(1500, 60, Rules(-1.2, {}, intercept_spread=1, spreads={}), seed=1).exposures
+    given = video_tables(table=ads[["visitor_id", "time", "clicked", "VideoLength"]])
+    settings = VideoSettings(models=["null", "random-effects"])
+
+    with cluster_at(address) as workers, distributed.get_task_stream(client) as stream:
+        remote = VIDEO.study(given, settings, workers=workers)
+    local = VIDEO.study(given, settings)
+
+    assert sum(task["key"].startswith("assess-") for task in stream.data) == 2
+    pd.testing.assert_frame_equal(
+        remote.by_model("coefficients"), local.by_model("coefficients"), check_exact=True
+    )
 
 
 def test_the_journey_curve_equals_the_local_one_though_a_worker_is_killed(cluster):

@@ -23,6 +23,7 @@ class Words:
     model_names: Mapping[str, str]
     currency: str
     unit: str = "journey"  # what is kept for training
+    traffic: str = "traffic"  # the units that keep arriving
     decision: str = "touch"  # what `cost` pays for
     yes: str = "conversion"
     act: str = "show the ad"
@@ -44,9 +45,9 @@ class Words:
         return self.always if baseline == "always" else self.never
 
 
-def size_figure(words: Words, y_title: str, sizes: Sequence[float], height: int = 340) -> go.Figure:
+def size_figure(words: Words, y_title: str, sizes: Sequence[float]) -> go.Figure:
     """An empty chart with the measured sizes along a logarithmic axis."""
-    figure = new_figure(f"{words.unit.capitalize()}s kept for training", y_title, height=height)
+    figure = new_figure(f"{words.unit.capitalize()}s kept for training", y_title, height=340)
     ticks = sorted(set(sizes))
     return figure.update_xaxes(type="log", tickvals=ticks, ticktext=[f"{n:,.0f}" for n in ticks])
 

@@ -46,7 +46,7 @@ def optimum_answer(optimum: Optimum, words: Words) -> Answer:
             "The size with the highest net gain. The range is from resampling the measurements.",
         ),
         Stat(
-            "Share of traffic",
+            f"Share of {words.traffic}",
             percent(optimum.share_of_traffic),
             f"{optimum.days_of_traffic:,.1f} days' worth of {words.unit}s",
             f"Of the {words.unit}s that arrive between one refit and the next.",
@@ -79,7 +79,7 @@ def optimum_answer(optimum: Optimum, words: Words) -> Answer:
     if (costs.margin, costs.cost) == (Costs().margin, Costs().cost) and costs.matrix != "free":
         caveat = f"The margin and the cost are still a paper's, not yours: set your own. {caveat}"
     if _is_weighted(optimum):
-        caveat += f" Each {words.yes} counts by its size, and the margin is an average one's."
+        caveat += f" Each {words.yes} counts by its size, and the margin is the average."
     return Answer(_sentence(optimum, words), tuple(stats), _limit(optimum, words) + caveat)
 
 
@@ -111,7 +111,7 @@ def utility_chart(optimum: Optimum, curve: Curve, words: Words) -> Chart:
     period = count(measured.costs.period_days, "day")
     beyond = [size for size in measured.sizes[-1] * np.array([2, 4]) if size <= sizes[-1]]
     ticks = [*measured.sizes, *beyond]
-    figure = size_figure(words, f"Net gain per {period} ({words.currency})", ticks, height=400)
+    figure = size_figure(words, f"Net gain per {period} ({words.currency})", ticks)
     add_band(figure, sizes, optimum.curve_low, optimum.curve_high, colour, "Likely range")
     hover = "%{x:,}: %{y:,.2f}"
     parts = (("Fitted curve", np.less_equal, "solid"), ("Extrapolated", np.greater_equal, "dot"))
@@ -149,7 +149,7 @@ def confusion_sheet(optimum: Optimum, words: Words) -> Sheet:
         }
     )
     rule = f"{words.act} when the chance of a {yes} is {percent(decision.threshold, 2)} or more"
-    rule += " (less where more is expected of one, and the reverse)" * _is_weighted(optimum)
+    rule += f", for a {yes} of average size" * _is_weighted(optimum)
     if not 0 < decision.threshold < np.inf:
         rule = f"{'never' if decision.threshold else 'always'} {words.act}"
     opening = "Threshold" if optimum.size else "Were you to use a model anyway"

@@ -44,10 +44,14 @@ def build_report(result: JourneyResult, settings: JourneySettings) -> Report:
 
 def _models(result: JourneyResult) -> list[Block]:
     size = result.largest_sound_size
-    blocks: list[Block] = [models.models_answer(result, size)]
+    blocks: list[Block] = [
+        models.models_answer(result, size),
+        models.roc_chart(result, size),
+        *models.group_charts(result, size),
+    ]
     if (explaining := models.explaining_fit(result, size)) and result.terms.columns:
         blocks += [models.effects_chart(result, size), models.effects_sheet(result, explaining)]
-    return [*blocks, *models.group_charts(result, size), models.roc_chart(result, size)]
+    return blocks
 
 
 def _health(result: JourneyResult) -> list[str]:

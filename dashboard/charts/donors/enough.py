@@ -13,7 +13,8 @@ def donor_words(settings: DonorSettings) -> Words:
     return Words(
         {contender.name: contender.label for contender in settings.contenders()},
         settings.currency,
-        unit="training record",
+        unit="donor record",
+        traffic="new donors",
         decision="letter",
         yes="response",
         act="mail the donor",

@@ -1,12 +1,14 @@
 """Using a journey model: what running counts are worth, the bids, and drift."""
 
+from functools import partial
+
 import pandas as pd
 
 from core.journeys.drift import Drift, drift_sentence
 from core.journeys.result import JourneyResult
 from core.learning.decisions import decide
 from core.learning.optimum import Optimum
-from core.wording import count, percent
+from core.wording import count, money, percent
 from dashboard.charts.blocks import Answer, Formats, Sheet, Stat
 from dashboard.charts.learning import Words
 
@@ -50,10 +52,11 @@ def bids_sheet(bids: pd.DataFrame, optimum: Optimum, words: Words, one_user_in: 
             f" This covers the sample of one user in {one_user_in:,}. The command "
             '"campaignlens journeys" writes everyone\'s bids.'
         )
-    shown = bids.rename(columns=_BID_HEADERS)
+    shown, highest = bids.rename(columns=_BID_HEADERS), bids["highest_bid"].max()
+    price = partial(money, currency=words.currency, decimals=2 if highest >= 1 else 4)
     formats: Formats = {
         "Chance of converting": "{:.2%}",
-        **{name: words.money for name in shown if name.startswith("Highest bid")},
+        **{name: price for name in shown if name.startswith("Highest bid")},
     }
     return Sheet("Bids for each user's next visit", shown, formats, reading, export=bids)
 
