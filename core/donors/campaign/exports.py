@@ -2,12 +2,13 @@
 
 import datetime as dt
 import re
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
 from core.donors.campaign.audience import Fate
-from core.donors.campaign.plan import ASK_BASES, Ladder, Plan
+from core.donors.campaign.plan import AskBase, Ladder, Plan
 from core.donors.campaign.selection import Selection, expected_gifts, expected_revenue
 from core.donors.cases import NO_SEGMENT
 from core.donors.ranking import Ranking
@@ -77,13 +78,19 @@ def contact_log(selection: Selection, mail_date: dt.date) -> pd.DataFrame:
     )
 
 
+def ask_bases(donors: pd.DataFrame) -> list[AskBase]:
+    """The gifts that an ask can be based on: those known for any of these donors."""
+    names = get_args(AskBase.__value__)
+    return [name for name in names if name in donors and donors[name].notna().any()]
+
+
 def ask_ladder(donors: pd.DataFrame, ladder: Ladder) -> pd.DataFrame:
     """`ask_1` and on, each at least a step above the last. No columns if amounts are unknown."""
-    bases = [donors[name] for name in ASK_BASES if name in donors and donors[name].notna().any()]
+    bases = ask_bases(donors)
     asks = pd.DataFrame(index=donors.index)
     if not bases:
         return asks
-    base = donors.get(ladder.base, bases[0]).fillna(0).to_numpy()
+    base = donors.get(ladder.base, donors[bases[0]]).fillna(0).to_numpy()
     least = np.full(len(donors), ladder.smallest)
     for number, multiple in enumerate(sorted(ladder.multiples), 1):
         rounded = np.ceil((base * multiple / ladder.step).round(6)) * ladder.step

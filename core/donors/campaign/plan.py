@@ -2,7 +2,7 @@
 
 # ruff: noqa: RUF012 - pydantic copies defaults
 
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal
 
 from pydantic import Field, SerializationInfo, field_serializer
 
@@ -13,7 +13,6 @@ type Cut = Literal["break-even", "budget", "size"]
 type Order = Literal["net", "response"]
 type Givers = Literal["all", "last-year", "earlier-years"]
 type AskBase = Literal["last_gift", "largest_gift", "average_gift", "expected_gift"]
-ASK_BASES: tuple[AskBase, ...] = get_args(AskBase.__value__)
 
 
 class Targeting(Frozen):

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import streamlit as st
 
-from core.donors.campaign.exports import segment_codes
-from core.donors.campaign.plan import ASK_BASES, AskBase, Ladder, Plan, Targeting
+from core.donors.campaign.exports import ask_bases, segment_codes
+from core.donors.campaign.plan import AskBase, Ladder, Plan, Targeting
 from core.donors.ranking import Ranking
 from core.donors.tables import DONOR_LIST
 from core.files.text import among
@@ -170,11 +170,8 @@ def letter_controls(plan: Plan, ranking: Ranking, key: str) -> dict[str, object]
         for name, code in segment_codes(ranking, plan).items()
     }
     chosen["segment_codes"] = {name: code for name, code in typed.items() if code != usual[name]}
-    bases = [
-        name for name in ASK_BASES if name in ranking.donors and ranking.donors[name].notna().any()
-    ]
     with left:
-        if bases:
+        if bases := ask_bases(ranking.donors):
             chosen["ladder"] = _ladder(plan.ladder, bases, key)
         else:
             st.info("The data has no gift amounts, so there is no ask ladder.")
